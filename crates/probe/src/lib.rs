@@ -1,0 +1,51 @@
+//! The probe: a GDExtension that reads a running game into `stage_model`, and acts on it.
+//!
+//! Only the main thread touches the engine. Other threads reach it by posting jobs to the mailbox.
+
+mod bounds;
+mod callers;
+mod calls;
+mod clock;
+mod cursors;
+mod game;
+mod geometry;
+mod index;
+mod logger;
+mod mailbox;
+mod project_scan;
+mod properties;
+mod readouts;
+mod server;
+mod shared;
+mod startup;
+mod values;
+
+use godot::init::{ExtensionLibrary, InitStage, gdextension};
+
+struct Probe;
+
+#[allow(unsafe_code, reason = "the entry point of every GDExtension")]
+mod entry {
+    use super::*;
+
+    #[gdextension(entry_symbol = stage_probe_init)]
+    unsafe impl ExtensionLibrary for Probe {
+        fn on_stage_init(stage: InitStage) {
+            match stage {
+                InitStage::Scene => startup::before_scenes_load(),
+                InitStage::MainLoop => startup::before_tree_starts(),
+                _ => {}
+            }
+        }
+
+        fn on_main_loop_frame() {
+            game::with(game::Game::end_frame);
+        }
+
+        fn on_stage_deinit(stage: InitStage) {
+            if matches!(stage, InitStage::MainLoop | InitStage::Scene) {
+                startup::shut_down();
+            }
+        }
+    }
+}

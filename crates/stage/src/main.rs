@@ -1,1 +1,22 @@
-fn main(){}
+//! The `stage` program: one registry of tools behind two doors, MCP and the command line.
+
+mod caller;
+mod cli;
+mod commands;
+mod connection;
+mod games;
+mod godot;
+mod launch;
+mod mcp;
+mod parameter_help;
+mod params;
+mod project;
+mod reply;
+mod schema;
+mod text;
+mod tool;
+mod tools;
+
+fn main() -> std::process::ExitCode {
+    cli::run()
+}

@@ -1,0 +1,129 @@
+//! The whole game at one tick, live or recorded.
+
+use crate::node::{Kind, Node, NodeId, ROOT, Space};
+use crate::state::{Physical, State};
+use crate::table::Table;
+use crate::view::{View, World};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+/// Copies share what they have in common.
+#[derive(Clone, Debug, Default)]
+pub struct Frame {
+    /// Physics ticks run so far.
+    pub tick: u64,
+    pub time_ms: f64,
+    pub nodes: Table<Node>,
+    /// For the nodes that are followed, and those that a query asked for.
+    pub states: Table<Arc<State>>,
+    pub kinds: Arc<Vec<Arc<Kind>>>,
+    pub views: Arc<Vec<View>>,
+    pub scene: Option<NodeId>,
+    /// Watched properties, by node serial and name.
+    pub watched: Arc<BTreeMap<(u64, String), Value>>,
+    /// Grows whenever a node comes, goes or is changed.
+    pub tree_version: u64,
+}
+
+/// Anything that can change in a frame, other than a state.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Change {
+    Kind(Arc<Kind>),
+    Node(NodeId, Node),
+    Gone(NodeId),
+    /// The node lives on, but is no longer followed.
+    Unfollowed(NodeId),
+    Views(Arc<Vec<View>>),
+    Scene(Option<NodeId>),
+    /// The value is JSON; `None` ends the watch.
+    Watched {
+        serial: u64,
+        property: String,
+        value: Option<String>,
+    },
+}
+
+impl Frame {
+    pub fn apply(&mut self, change: &Change) {
+        match change {
+            Change::Kind(kind) => Arc::make_mut(&mut self.kinds).push(kind.clone()),
+            Change::Node(id, node) => {
+                self.nodes.set(*id, Some(node.clone()));
+                self.tree_version += 1;
+            }
+            Change::Gone(id) => {
+                self.nodes.set(*id, None);
+                self.states.set(*id, None);
+                self.tree_version += 1;
+            }
+            Change::Unfollowed(id) => self.states.set(*id, None),
+            Change::Views(views) => self.views = views.clone(),
+            Change::Scene(scene) => {
+                self.scene = *scene;
+                self.tree_version += 1;
+            }
+            Change::Watched { serial, property, value } => {
+                let (watched, key) = (Arc::make_mut(&mut self.watched), (*serial, property.clone()));
+                match value {
+                    Some(json) => watched.insert(key, serde_json::from_str(json).unwrap_or_default()),
+                    None => watched.remove(&key),
+                };
+            }
+        }
+    }
+
+    /// Panics on an id that is not of this frame.
+    #[inline]
+    pub fn node(&self, id: NodeId) -> &Node {
+        self.nodes.get(id).expect("a node of this frame")
+    }
+
+    #[inline]
+    pub fn kind(&self, id: NodeId) -> &Kind {
+        &self.kinds[self.node(id).kind as usize]
+    }
+
+    /// Whether the slot still holds the node with this serial.
+    pub fn holds(&self, id: NodeId, serial: u64) -> bool {
+        self.nodes.get(id).is_some_and(|node| node.serial == serial)
+    }
+
+    /// The node itself, then each ancestor up to the root.
+    pub fn lineage(&self, id: NodeId) -> impl Iterator<Item = NodeId> {
+        std::iter::successors(Some(id), |&id| (id != ROOT).then(|| self.node(id).parent))
+    }
+
+    /// The nearest of itself and its ancestors that has a position.
+    pub fn anchor(&self, id: NodeId) -> Option<NodeId> {
+        self.lineage(id).find(|&id| self.kind(id).space != Space::Nowhere)
+    }
+
+    /// Where it is, if it is anywhere and that was read.
+    pub fn place(&self, id: NodeId) -> Option<Place<'_>> {
+        let anchor = self.anchor(id)?;
+        let (space, surface) = (self.kind(anchor).space, self.node(anchor).surface);
+        Some(Place { space, surface, physical: &self.states.get(anchor)?.physical })
+    }
+
+    pub fn view(&self, surface: NodeId) -> Option<&View> {
+        self.views.binary_search_by_key(&surface, |view| view.surface).ok().map(|index| &self.views[index])
+    }
+
+    pub fn world(&self, place: &Place) -> Option<World> {
+        Some(self.view(place.surface)?.world(place.space))
+    }
+
+    /// The nodes that are current cameras.
+    pub fn cameras(&self) -> impl Iterator<Item = NodeId> {
+        self.views.iter().flat_map(|view| [view.camera(Space::World3D), view.camera_2d]).flatten()
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Place<'a> {
+    pub space: Space,
+    pub surface: NodeId,
+    pub physical: &'a Physical,
+}

@@ -1,0 +1,106 @@
+//! What a node is: the facts that rarely change.
+
+use compact_str::CompactString;
+use serde::{Deserialize, Serialize};
+
+/// A slot in a frame. Slots are reused; [`Node::serial`] is not.
+pub type NodeId = u32;
+pub type KindId = u32;
+pub const ROOT: NodeId = 0;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Node {
+    /// Counts entries into the tree during one run.
+    pub serial: u64,
+    pub name: CompactString,
+    /// The root is its own parent.
+    pub parent: NodeId,
+    /// Sorts siblings.
+    pub order: u32,
+    pub kind: KindId,
+    pub groups: Vec<CompactString>,
+    pub role: Role,
+    /// The viewport, or for 2D and UI the canvas layer, that draws it.
+    pub surface: NodeId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Role {
+    /// A thing in the game: snapshots list it.
+    Tracked,
+    /// A script with no place in the world, such as an autoload: its variables are followed.
+    Logic,
+    /// A part or a container: listed only on request.
+    Plain,
+}
+
+/// An engine class together with a script.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Kind {
+    pub class: String,
+    pub script: Option<String>,
+    pub class_name: Option<String>,
+    /// Every name that a class filter can match: script classes, then engine classes.
+    pub lineage: Vec<String>,
+    pub space: Space,
+    pub family: Family,
+    /// Engine properties that a control shows to the player. A state's values are these, then `variables`.
+    pub readouts: Vec<String>,
+    /// Script variables that may hold a scalar and have no getter.
+    pub variables: Vec<String>,
+}
+
+impl Kind {
+    pub fn is_a(&self, class: &str) -> bool {
+        self.lineage.iter().any(|name| name == class)
+    }
+
+    pub fn value_names(&self) -> impl Iterator<Item = &str> {
+        self.readouts.iter().chain(&self.variables).map(String::as_str)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Space {
+    Nowhere,
+    World2D,
+    World3D,
+    Ui,
+}
+
+impl Space {
+    pub fn dimensions(self) -> usize {
+        match self {
+            Space::Nowhere => 0,
+            Space::World2D | Space::Ui => 2,
+            Space::World3D => 3,
+        }
+    }
+
+    /// Decimals that matter: centimetres in 3D, tenths of a pixel in 2D.
+    pub fn decimals(self) -> i32 {
+        if self == Space::World3D { 2 } else { 1 }
+    }
+}
+
+/// In the order that a newcomer wants to hear of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Family {
+    Character,
+    Camera,
+    RigidBody,
+    Area,
+    Widget,
+    Map,
+    StaticBody,
+    Other,
+    Visual,
+    Light,
+    Shape,
+}
+
+impl Family {
+    pub fn has_velocity(self) -> bool {
+        matches!(self, Family::Character | Family::RigidBody)
+    }
+}

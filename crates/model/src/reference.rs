@@ -1,0 +1,152 @@
+//! Node references: from text to a node, and from a node to text that leads back to it.
+
+use crate::frame::Frame;
+use crate::node::{NodeId, ROOT};
+use crate::show::shorten;
+use crate::{Failure, Result, suggest};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use std::hash::BuildHasher;
+
+/// A longer path is shown as `…/Name#serial`.
+const PATH_BYTES: usize = 240;
+const ELIDED: &str = "…/";
+
+pub enum Lookup {
+    Found(NodeId),
+    Ambiguous(Vec<NodeId>),
+    Missing,
+}
+
+impl Frame {
+    /// From the top of the tree, without `/root/`.
+    pub fn path(&self, id: NodeId) -> String {
+        if id == ROOT { "/".into() } else { self.tail(id, usize::MAX) }
+    }
+
+    /// Its own name, unless that is too long to show.
+    pub fn name(&self, id: NodeId) -> String {
+        if id == ROOT { "root".into() } else { self.tail(id, 1) }
+    }
+
+    fn tail(&self, id: NodeId, segments: usize) -> String {
+        let mut names = Vec::new();
+        let mut bytes = 0;
+        for ancestor in self.lineage(id).take_while(|&ancestor| ancestor != ROOT).take(segments) {
+            let name = self.node(ancestor).name.as_str();
+            bytes += name.len() + 1;
+            if bytes > PATH_BYTES {
+                let node = self.node(id);
+                return format!("{ELIDED}{}#{}", shorten(&node.name, 40), node.serial);
+            }
+            names.push(name);
+        }
+        names.reverse();
+        names.join("/")
+    }
+
+    /// For each node its name or, where names repeat, its shortest unique path tail.
+    pub fn keys(&self, ids: &[NodeId]) -> Vec<String> {
+        // A tail under comparison: the hash of its names, and the node that its top name belongs to.
+        let start = |id| (FxBuildHasher.hash_one(&self.node(id).name), id);
+        let extend = |(hash, top): (u64, NodeId)| {
+            let parent = self.node(top).parent;
+            (parent != ROOT).then(|| (FxBuildHasher.hash_one((hash, &self.node(parent).name)), parent))
+        };
+        let mut keys = vec![None; ids.len()];
+        let mut open: Vec<_> = ids.iter().enumerate().map(|(index, &id)| (index, start(id))).collect();
+        let names: FxHashSet<u64> = open.iter().map(|(_, tail)| tail.0).collect();
+        let mut rivals: Vec<_> =
+            self.nodes.iter().map(|(id, _)| start(id)).filter(|tail| names.contains(&tail.0)).collect();
+        for segments in 1..=16 {
+            let mut counts: FxHashMap<u64, usize> = open.iter().map(|(_, tail)| (tail.0, 0)).collect();
+            rivals.retain(|tail| counts.get_mut(&tail.0).map(|count| *count += 1).is_some());
+            open.retain_mut(|(index, tail)| {
+                if counts[&tail.0] == 1 && ids[*index] != ROOT {
+                    keys[*index] = Some(self.tail(ids[*index], segments));
+                    return false;
+                }
+                extend(*tail).map(|longer| *tail = longer).is_some()
+            });
+            if open.is_empty() {
+                break;
+            }
+            rivals = rivals.into_iter().filter_map(extend).collect();
+        }
+        keys.into_iter().zip(ids).map(|(key, &id)| key.unwrap_or_else(|| self.path(id))).collect()
+    }
+
+    pub fn key(&self, id: NodeId) -> String {
+        self.keys(&[id]).remove(0)
+    }
+
+    pub fn look_up(&self, reference: &str) -> Lookup {
+        if let Some((_, serial)) = reference.strip_prefix(ELIDED).and_then(|rest| rest.rsplit_once('#')) {
+            let found = self.nodes.iter().find(|(_, node)| Ok(node.serial) == serial.parse());
+            return found.map_or(Lookup::Missing, |(id, _)| Lookup::Found(id));
+        }
+        let absolute = reference.starts_with('/');
+        let path = reference.strip_prefix("/root/").unwrap_or(reference).trim_matches('/');
+        if reference == "/root" || (absolute && path.is_empty()) {
+            return Lookup::Found(ROOT);
+        }
+        let last = path.rsplit('/').next().unwrap_or(path);
+        // Each node whose path ends so, with the node that the tail hangs from.
+        let matches: Vec<(NodeId, NodeId)> = (self.nodes.iter())
+            .filter(|(id, node)| node.name == last && *id != ROOT)
+            .filter_map(|(id, _)| {
+                let step = |at: NodeId, name| (at != ROOT && self.node(at).name == name).then(|| self.node(at).parent);
+                Some((id, path.rsplit('/').try_fold(id, step)?))
+            })
+            .collect();
+        let under = |top| matches.iter().find(|(_, above)| Some(*above) == top);
+        if let Some((id, _)) = under(Some(ROOT)).or_else(|| under(self.scene)) {
+            return Lookup::Found(*id);
+        }
+        match matches[..] {
+            [(id, _)] => Lookup::Found(id),
+            [] if path == "root" => Lookup::Found(ROOT),
+            [] if path == "." => self.scene.map_or(Lookup::Missing, Lookup::Found),
+            // As scripts and habit write them.
+            [] => match reference.strip_prefix("root/").or_else(|| reference.strip_prefix(['$', '%'])) {
+                Some(rest) if reference.len() <= 4 * PATH_BYTES => self.look_up(rest),
+                _ => Lookup::Missing,
+            },
+            _ => Lookup::Ambiguous(matches.into_iter().map(|(id, _)| id).collect()),
+        }
+    }
+
+    pub fn resolve(&self, reference: &str) -> Result<NodeId> {
+        let shown = shorten(reference, 80);
+        match self.look_up(reference) {
+            Lookup::Found(id) => Ok(id),
+            Lookup::Ambiguous(ids) => {
+                let paths: Vec<String> = ids.iter().take(5).map(|&id| self.path(id)).collect();
+                let more = if ids.len() > paths.len() { ", …" } else { "" };
+                Err(Failure::new(format!(
+                    "{shown:?} matches {} nodes: {}{more}. Give more of the path.",
+                    ids.len(),
+                    paths.join(", ")
+                )))
+            }
+            Lookup::Missing => {
+                let last = reference.trim_end_matches('/').rsplit('/').next().unwrap_or(reference);
+                let first = last.chars().next().map(|first| first.to_ascii_lowercase());
+                // In a huge tree, scoring every name would take longer than the game can wait.
+                let worth_scoring = |name: &&str| {
+                    self.nodes.len() < 5000 || name.chars().next().map(|c| c.to_ascii_lowercase()) == first
+                };
+                let names = self.nodes.iter().map(|(_, node)| node.name.as_str()).filter(worth_scoring).take(10_000);
+                let near: Vec<String> = (suggest::near_misses(last, names, 3).into_iter())
+                    .filter_map(|name| self.nodes.iter().find(|(_, node)| node.name == name))
+                    .map(|(id, _)| self.path(id))
+                    .collect();
+                let advice = if near.is_empty() {
+                    "scene_tree's find searches by name, class, group, script or text".into()
+                } else {
+                    format!("Near misses: {}", near.join(", "))
+                };
+                Err(Failure::new(format!("No node {shown:?}. {advice}.")))
+            }
+        }
+    }
+}

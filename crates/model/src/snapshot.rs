@@ -1,0 +1,259 @@
+//! Chooses and describes the nodes of a snapshot.
+
+use crate::children::Children;
+use crate::cluster::{self, Cluster, OTHER};
+use crate::entry::{Detail, entry};
+use crate::frame::Frame;
+use crate::node::{NodeId, Role, Space};
+use crate::perspective::{Scope, Sight, Vantage};
+use crate::rank::{Candidate, Labels, rank};
+use crate::show::{self, Fields};
+use crate::{Failure, Result, fail, fields, suggest};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+const LISTED_CHILDREN: usize = 12;
+/// No entry is cheaper than this, as JSON or as text.
+const TOKENS_PER_ENTRY: usize = 9;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct SnapshotQuery {
+    /// summary: counts by kind; full: adds layers, groups, children
+    pub detail: Option<Detail>,
+    /// A cluster's label, to list its members
+    pub expand: Option<String>,
+    #[serde(flatten)]
+    pub scope: Scope,
+    pub offset: usize,
+}
+
+/// A snapshot before its budget is applied.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Picture {
+    pub timestamp_ms: u64,
+    pub cursor: Option<String>,
+    pub node_count: usize,
+    pub offscreen: usize,
+    pub outside_radius: usize,
+    pub filtered: usize,
+    /// All nodes that a large enough budget would list.
+    pub in_sight: usize,
+    pub offset: usize,
+    /// What the reader must know to trust the rest.
+    pub notes: Fields,
+    /// Clusters take the budget before nodes, and all are shown.
+    pub summary: bool,
+    /// The first entry is the focal node, which no budget cuts.
+    pub focal_first: bool,
+    pub clusters: Vec<Cluster>,
+    /// How many clusters keep their own label.
+    pub named_clusters: usize,
+    /// By cluster, the members that `offset` skipped.
+    pub skipped: Vec<usize>,
+    pub entries: Vec<Listed>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Listed {
+    #[serde(skip)]
+    pub id: NodeId,
+    pub key: String,
+    pub cluster: usize,
+    pub fields: Fields,
+}
+
+/// How many clusters a reply of this size names.
+pub fn named_clusters(budget: usize) -> usize {
+    (budget / 100).max(5)
+}
+
+/// `named_before` is how many clusters the caller was last shown by name, which tells what "other" means.
+pub fn snapshot(frame: &Frame, query: &SnapshotQuery, budget: usize, named_before: usize) -> Result<Picture> {
+    let detail = query.detail.unwrap_or_default();
+    let labels = Labels::new(frame);
+    let mut vantage = Vantage::new(frame, &query.scope)?;
+    let (matches, asks_for_parts) = (query.scope.filter.matcher(frame), !query.scope.filter.is_empty());
+    let mut candidates = Vec::new();
+    let mut node_count = 0;
+    for (id, node) in frame.nodes.iter() {
+        let (tracked, focal) = (node.role == Role::Tracked, vantage.focal == Some(id));
+        let wanted = focal || ((tracked || asks_for_parts) && matches(node));
+        node_count += usize::from(tracked || wanted);
+        if wanted && !tracked && frame.anchor(id).is_some() && frame.place(id).is_none() {
+            fail!(
+                "{} was not recorded: it is a part or container. spatial_watch records any node from then on.",
+                frame.path(id)
+            );
+        }
+        if wanted {
+            candidates.push(Candidate::new(frame, &labels, &mut vantage, id));
+        }
+    }
+    if let Some(label) = &query.expand {
+        let members = expanded(label, &candidates, &labels, named_before)?;
+        candidates.retain(|candidate| members[candidate.label as usize] || Some(candidate.id) == vantage.focal);
+    }
+
+    let mut census = cluster::census(&candidates, &labels);
+    let named_clusters = named_clusters(budget);
+    if let Some(rest) = census.get_mut(named_clusters..) {
+        // So that "other" takes its nearest member from the first of them.
+        rest.sort_by(|a, b| a.nearest.map(|n| n.0.to_bits()).cmp(&b.nearest.map(|n| n.0.to_bits())));
+    }
+    let mut cluster_of = vec![0; labels.names.len()];
+    census.iter().enumerate().for_each(|(index, kind)| cluster_of[kind.label as usize] = index);
+    let count = |sight| candidates.iter().filter(|candidate| candidate.sighting.sight == sight).count();
+    let (filtered, offscreen, outside_radius) =
+        (node_count - candidates.len(), count(Sight::Offscreen), count(Sight::OutsideRadius));
+    candidates.retain(|candidate| candidate.sighting.sight == Sight::In);
+    rank(&mut candidates, &labels, &vantage);
+
+    let (before, rest) = candidates.split_at(query.offset.min(candidates.len()));
+    let mut skipped = vec![0; census.len()];
+    before.iter().for_each(|candidate| skipped[cluster_of[candidate.label as usize]] += 1);
+    let listed = &rest[..rest.len().min(budget / TOKENS_PER_ENTRY + 1)];
+    let nearest = census.iter().filter_map(|kind| Some(kind.nearest?.1));
+    let mut keys =
+        frame.keys(&listed.iter().map(|candidate| candidate.id).chain(nearest).collect::<Vec<_>>()).into_iter();
+    let children = (detail == Detail::Full).then(|| Children::new(frame));
+    let entries = (listed.iter().zip(&mut keys))
+        .map(|(candidate, key)| {
+            let mut fields = entry(frame, candidate.id, detail);
+            if candidate.sighting.shares_focus_world && vantage.focal != Some(candidate.id) {
+                let space = frame.place(candidate.id).map_or(Space::Nowhere, |place| place.space);
+                fields.insert("distance".into(), show::rounded(candidate.sighting.distance, space.decimals()));
+            }
+            fields.extend(children.iter().flat_map(|children| structure(frame, children, candidate.id)));
+            Listed { id: candidate.id, key, cluster: cluster_of[candidate.label as usize], fields }
+        })
+        .collect();
+    let clusters = census.iter().map(|kind| Cluster {
+        label: labels.names[kind.label as usize].clone(),
+        count: kind.count,
+        out_of_view: kind.out_of_view,
+        nearest: kind.nearest.and_then(|_| keys.next()),
+    });
+    Ok(Picture {
+        timestamp_ms: frame.time_ms.round() as u64,
+        cursor: None,
+        node_count,
+        offscreen,
+        outside_radius,
+        filtered,
+        in_sight: candidates.len(),
+        offset: before.len(),
+        notes: if vantage.lacked_camera {
+            fields! { "camera": "none, so nothing is culled", "looked_from": [0, 0, 0] }
+        } else {
+            Fields::new()
+        },
+        summary: detail == Detail::Summary && query.expand.is_none(),
+        focal_first: listed.first().is_some_and(|first| Some(first.id) == vantage.focal),
+        clusters: clusters.collect(),
+        named_clusters,
+        skipped,
+        entries,
+    })
+}
+
+/// By label, whether the cluster holds that kind.
+fn expanded(label: &str, candidates: &[Candidate], labels: &Labels, named_before: usize) -> Result<Vec<bool>> {
+    let mut members: Vec<bool> = labels.names.iter().map(|name| name == label).collect();
+    if candidates.iter().any(|candidate| members[candidate.label as usize]) {
+        return Ok(members);
+    }
+    let census = cluster::census(candidates, labels);
+    if label != OTHER {
+        let present = census.iter().map(|kind| labels.names[kind.label as usize].as_str());
+        return Err(Failure::new(suggest::unknown("cluster", label, present)));
+    }
+    census.iter().skip(named_before).for_each(|kind| members[kind.label as usize] = true);
+    Ok(members)
+}
+
+fn structure(frame: &Frame, children: &Children, id: NodeId) -> Fields {
+    let own = children.of(id);
+    let mut names: Vec<Value> = own.iter().take(LISTED_CHILDREN).map(|&child| frame.name(child).into()).collect();
+    if own.len() > LISTED_CHILDREN {
+        names.push(format!("… {} more", own.len() - LISTED_CHILDREN).into());
+    }
+    let mut fields = fields! { "groups": frame.node(id).groups };
+    fields.extend(frame.kind(id).script.as_deref().map(|script| ("script".into(), script.into())));
+    fields.insert("children".into(), names.into());
+    fields
+}
+
+impl Picture {
+    /// The steps from the smallest reply to the whole one: each cluster, then each entry.
+    pub fn steps(&self) -> usize {
+        self.cluster_steps() + self.entries.len() - usize::from(self.focal_first)
+    }
+
+    fn cluster_steps(&self) -> usize {
+        self.clusters.len().min(self.named_clusters) + 1
+    }
+
+    pub fn render(&self, steps: usize) -> Fields {
+        let shown = steps.saturating_sub(self.cluster_steps()) + usize::from(self.focal_first);
+        let cut = self.offset + shown < self.in_sight;
+        let omitted = [
+            ("offscreen", self.offscreen),
+            ("radius", self.outside_radius),
+            ("filter", self.filtered),
+            ("budget", self.in_sight - shown),
+        ];
+        let omitted: Fields = omitted
+            .into_iter()
+            .filter(|(_, count)| *count > 0)
+            .map(|(why, count)| (why.into(), count.into()))
+            .collect();
+        let mut reply = fields! {
+            "timestamp_ms": self.timestamp_ms,
+            "node_count": self.node_count,
+            "included_nodes": shown,
+            "truncated": cut,
+            "omitted": omitted,
+        };
+        reply.extend(self.cursor.as_deref().map(|cursor| ("cursor".into(), cursor.into())));
+        if cut && self.offset > 0 {
+            reply.insert("next_offset".into(), (self.offset + shown).into());
+        }
+        reply.extend(self.notes.clone());
+        let clusters = steps.checked_sub(1).map(|named| self.shown_clusters(named.min(self.named_clusters), shown));
+        if let Some(clusters) = clusters.filter(|clusters| self.summary || !clusters.is_empty()) {
+            reply.insert("clusters".into(), clusters.into());
+        }
+        let nodes: Fields =
+            self.entries[..shown].iter().map(|listed| (listed.key.clone(), listed.fields.clone().into())).collect();
+        reply.insert("nodes".into(), nodes.into());
+        reply
+    }
+
+    fn shown_clusters(&self, named: usize, shown: usize) -> Vec<Value> {
+        let mut clusters = self.clusters.clone();
+        if !self.summary {
+            let mut listed = self.skipped.clone();
+            self.entries[..shown].iter().for_each(|entry| listed[entry.cluster] += 1);
+            // A kind listed in full needs no count, unless it is part of an "other" that does.
+            let complete =
+                |index: usize| listed[index] == self.clusters[index].count && self.clusters[index].out_of_view == 0;
+            cluster::merge_smallest(&mut clusters, named);
+            let mut index = 0..;
+            clusters.retain(|_| match index.next().unwrap_or(0) {
+                index if index < named => !complete(index),
+                index => !(index..self.clusters.len()).all(complete),
+            });
+        } else {
+            cluster::merge_smallest(&mut clusters, named);
+        }
+        let shown = clusters.into_iter().map(|Cluster { label, count, out_of_view, nearest }| {
+            let mut fields = fields! { "label": label, "count": count };
+            fields.extend((out_of_view > 0).then(|| ("out_of_view".into(), out_of_view.into())));
+            fields.extend(nearest.filter(|_| self.summary).map(|key| ("nearest".into(), key.into())));
+            fields.into()
+        });
+        shown.collect()
+    }
+}

@@ -1,0 +1,57 @@
+//! A sparse array whose copies share all that has not changed, which makes keeping a frame cheap.
+
+use std::sync::Arc;
+
+const CHUNK: usize = 64;
+
+#[derive(Clone, Debug)]
+pub struct Table<T> {
+    chunks: Vec<Arc<[Option<T>; CHUNK]>>,
+    len: usize,
+}
+
+impl<T> Default for Table<T> {
+    fn default() -> Self {
+        Self { chunks: Vec::new(), len: 0 }
+    }
+}
+
+impl<T: Clone> Table<T> {
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// One more than the highest index that can be filled.
+    pub fn capacity(&self) -> usize {
+        self.chunks.len() * CHUNK
+    }
+
+    #[inline]
+    pub fn get(&self, index: u32) -> Option<&T> {
+        self.chunks.get(index as usize / CHUNK)?[index as usize % CHUNK].as_ref()
+    }
+
+    pub fn set(&mut self, index: u32, value: Option<T>) {
+        if value.is_none() && self.get(index).is_none() {
+            return;
+        }
+        let chunk = index as usize / CHUNK;
+        if chunk >= self.chunks.len() {
+            self.chunks.resize(chunk + 1, Arc::new(std::array::from_fn(|_| None)));
+        }
+        let slot = &mut Arc::make_mut(&mut self.chunks[chunk])[index as usize % CHUNK];
+        self.len = self.len + usize::from(value.is_some()) - usize::from(slot.is_some());
+        *slot = value;
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (u32, &T)> {
+        self.chunks.iter().enumerate().flat_map(|(chunk, slots)| {
+            let first = (chunk * CHUNK) as u32;
+            slots.iter().zip(first..).filter_map(|(slot, index)| Some((index, slot.as_ref()?)))
+        })
+    }
+}

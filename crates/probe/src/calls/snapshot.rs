@@ -1,0 +1,60 @@
+//! `spatial_snapshot`.
+
+use crate::cursors::Kept;
+use crate::game::Game;
+use crate::server::Session;
+use stage_model::Result;
+use stage_model::delta::Baseline;
+use stage_model::entry::Detail;
+use stage_model::frame::Frame;
+use stage_model::perspective::Scope;
+use stage_model::snapshot::{self, SnapshotQuery};
+use stage_wire::message::{Answer, At};
+use std::sync::Arc;
+
+pub fn snapshot(session: &mut Session, at: At<SnapshotQuery>) -> Result<Answer> {
+    let (shared, query) = (session.shared, at.query);
+    let baseline = match &at.cursor {
+        Some(cursor) => shared.cursors.lock().baseline(cursor)?.baseline.clone(),
+        None => {
+            let (scope, lists_children) = (query.scope.clone(), query.detail == Some(Detail::Full));
+            await_vocabulary(session, &scope.filter.groups);
+            Arc::new(Baseline::new(session.on_main(move |game| {
+                if lists_children {
+                    game.index.children();
+                }
+                capture(game, &scope)
+            })?))
+        }
+    };
+    query.scope.filter.check(&shared.vocabulary())?;
+    session.frame = Some(baseline.frame.tick);
+    let named_before = shared.callers.lock().get(&session.caller).named_clusters;
+    let mut picture = snapshot::snapshot(&baseline.frame, &query, session.budget, named_before)?;
+    let mut callers = shared.callers.lock();
+    let caller = callers.get(&session.caller);
+    if query.expand.is_none() {
+        caller.named_clusters = picture.named_clusters;
+    }
+    picture.cursor = at.cursor.or_else(|| {
+        caller.baseline = Some(baseline.clone());
+        Some(shared.cursors.lock().keep(Kept { baseline, delta: None }))
+    });
+    Ok(Answer::Picture(picture))
+}
+
+/// The present frame, with all that the scope asks about.
+pub fn capture(game: &mut Game, scope: &Scope) -> Result<Frame> {
+    scope.check()?;
+    game.index.verify_for(&scope.filter.class_filter, &scope.filter.groups);
+    scope.filter.check(&game.shared.vocabulary())?;
+    let untracked = scope.untracked(&game.index.frame)?;
+    Ok(game.index.capture(&untracked))
+}
+
+/// A name is not unknown until the project's files have been searched for it.
+pub fn await_vocabulary(session: &Session, names: &[String]) {
+    while !names.is_empty() && session.shared.scan.get().is_none() && session.progress(0, 0) {
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+}

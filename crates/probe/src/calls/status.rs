@@ -1,0 +1,85 @@
+//! A game's vital signs, its start and its end.
+
+use crate::game::{Game, physics_rate, root_of};
+use crate::server::Session;
+use crate::startup::is_headless;
+use godot::classes::performance::Monitor;
+use godot::classes::{InputMap, Performance};
+use godot::prelude::*;
+use stage_model::draft::Draft;
+use stage_model::show::{self, Fields};
+use stage_model::{Result, fail, fields};
+use stage_wire::message::{Answer, PROGRESS_INTERVAL};
+use std::thread;
+use std::time::{Duration, Instant};
+
+/// How long a game has to quit by itself.
+const QUIT_GRACE: Duration = Duration::from_secs(2);
+
+pub fn settle(session: &mut Session) -> Result<Answer> {
+    let mut last_progress = Instant::now();
+    while session.shared.settled.get().is_none() {
+        thread::sleep(Duration::from_millis(1));
+        if last_progress.elapsed() > PROGRESS_INTERVAL {
+            last_progress = Instant::now();
+            if !session.progress(0, 0) {
+                fail!("The game is still starting.");
+            }
+        }
+    }
+    session.shared.settled.wait().clone()?;
+    session.on_main(|game| Ok(Answer::Draft(describe(game))))
+}
+
+pub fn status(session: &mut Session) -> Result<Answer> {
+    session.on_main(|game| {
+        let mut draft = describe(game);
+        let monitor = |monitor| Performance::singleton().get_monitor(monitor);
+        draft.head.extend(fields! {
+            "timestamp_ms": game.index.frame.time_ms.round() as u64,
+            "fps": show::rounded(monitor(Monitor::TIME_FPS), 0),
+            "process_ms": show::rounded(monitor(Monitor::TIME_PROCESS) * 1000.0, 2),
+            "physics_ms": show::rounded(monitor(Monitor::TIME_PHYSICS_PROCESS) * 1000.0, 2),
+            "draw_calls": show::number(monitor(Monitor::RENDER_TOTAL_DRAW_CALLS_IN_FRAME)),
+            "orphan_count": show::number(monitor(Monitor::OBJECT_ORPHAN_NODE_COUNT)),
+        });
+        Ok(Answer::Draft(draft))
+    })
+}
+
+fn describe(game: &Game) -> Draft {
+    let size = root_of(&game.tree).get_visible_rect().size;
+    let mut draft = Draft::new(fields! {
+        "pid": std::process::id(),
+        "scene": game.tree.get_current_scene().map(|scene| scene.get_scene_file_path().to_string()),
+        "physics_rate": physics_rate(),
+        "paused": game.tree.is_paused(),
+        "headless": is_headless(),
+        "viewport": show::vector(&[size.x, size.y], 0),
+        "node_count": game.index.frame.nodes.len(),
+    });
+    draft.head.extend(game.shared.launch.as_ref().map(|launch| ("seed".into(), launch.seed.into())));
+    draft.head.insert("input_actions".into(), serde_json::json!([]));
+    // Every project has dozens of ui_ actions.
+    let actions = InputMap::singleton().get_actions();
+    actions
+        .iter_shared()
+        .map(|action| action.to_string())
+        .filter(|action| !action.starts_with("ui_"))
+        .for_each(|action| draft.push("input_actions", action));
+    draft
+}
+
+pub fn quit(session: &mut Session) -> Result<Answer> {
+    let shared = session.shared;
+    shared.mailbox.post(|game| game.tree.quit()).ok();
+    // A launched game has a supervisor to end it.
+    if shared.launch.is_none() {
+        thread::spawn(|| {
+            thread::sleep(QUIT_GRACE);
+            crate::startup::note_end(shared, "was stopped while it was stalled");
+            std::process::abort();
+        });
+    }
+    Ok(Fields::new().into())
+}

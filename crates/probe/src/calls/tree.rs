@@ -1,0 +1,201 @@
+//! `scene_tree`.
+
+use super::snapshot::await_vocabulary;
+use crate::cursors::KeptList;
+use crate::game::Game;
+use crate::index::Index;
+use crate::server::Session;
+use crate::{properties, readouts, values};
+use godot::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+use stage_model::children::Children;
+use stage_model::node::{Family, KindId, NodeId, Space};
+use stage_model::show::Fields;
+use stage_model::tree::{Details, FindBy, Include, Survey, TreeAnswer, TreeQuery};
+use stage_model::{Failure, Result, fail, suggest};
+use stage_wire::message::{Answer, At};
+
+/// How many nodes of a list have their details kept for a cursor.
+const KEPT_DETAILS: usize = 1000;
+const TOKENS_PER_VALUE: usize = 40;
+
+pub fn tree(session: &mut Session, at: At<TreeQuery>) -> Result<Answer> {
+    let At { query, cursor, .. } = at;
+    query.check()?;
+    let kept = cursor.as_ref().map(|cursor| session.shared.cursors.lock().list(cursor)).transpose()?;
+    if kept.as_ref().is_some_and(|kept| kept.query != identity(&query)) {
+        fail!("That cursor belongs to another query. Repeat its parameters, and change only `offset`.");
+    }
+    if matches!(query.find_by, Some(FindBy::Group | FindBy::Script)) {
+        await_vocabulary(session, query.find_value.as_slice());
+    }
+    let (budget, kept_tick) = (session.budget, kept.as_ref().map(|kept| kept.frame.tick));
+    let (mut answer, new_list) = session.on_main(move |game| match kept {
+        Some(kept) if kept.epoch != game.index.epoch => {
+            let (children, vocabulary) = (Children::new(&kept.frame), game.shared.vocabulary());
+            let mut survey = Survey {
+                frame: &kept.frame,
+                children: &children,
+                vocabulary: &vocabulary,
+                query: &query,
+                details: &mut &*kept,
+            };
+            Ok((survey.answer(Some(&kept.ids), budget)?, None))
+        }
+        _ => live(game, &query, budget),
+    })?;
+    session.frame = kept_tick.or(session.frame);
+    if let Some(cursor) = cursor.or_else(|| new_list.map(|list| session.shared.cursors.lock().keep_list(list))) {
+        answer.continue_with(&cursor);
+    }
+    Ok(Answer::Tree(answer))
+}
+
+fn identity(query: &TreeQuery) -> String {
+    format!("{:?}", TreeQuery { offset: 0, ..query.clone() })
+}
+
+fn live(game: &mut Game, query: &TreeQuery, budget: usize) -> Result<(TreeAnswer, Option<KeptList>)> {
+    let index = &mut game.index;
+    let sought = |by| if query.find_by == Some(by) { query.find_value.as_slice() } else { &[] };
+    index.verify_for(sought(FindBy::Class), sought(FindBy::Group));
+    if query.find_by == Some(FindBy::Script) || query.includes(Include::Script) {
+        index.verify_scripts();
+    }
+    let (children, vocabulary) = (index.children(), game.shared.vocabulary());
+    let mut details = LiveDetails::new(index, query)?;
+    let mut survey =
+        Survey { frame: &index.frame, children: &children, vocabulary: &vocabulary, query, details: &mut details };
+    let listed = survey.listed()?;
+    let answer = survey.answer(listed.as_deref(), budget)?;
+    let Some(ids) = listed else { return Ok((answer, None)) };
+    let mut kept = KeptList {
+        frame: index.frame.clone(),
+        epoch: index.epoch,
+        query: identity(query),
+        ids,
+        details: Default::default(),
+        texts: Default::default(),
+    };
+    for &id in kept.ids.iter().skip(query.offset).take(KEPT_DETAILS) {
+        if query.needs_details() {
+            kept.details.insert(id, details.read(id)?);
+        }
+        if query.find_by == Some(FindBy::Text) {
+            kept.texts.insert(id, details.texts(id));
+        }
+    }
+    Ok((answer, Some(kept)))
+}
+
+impl Details for &KeptList {
+    fn read(&mut self, id: NodeId) -> Result<Fields> {
+        let gone = || {
+            Failure::new(format!(
+                "The cursor kept values for {KEPT_DETAILS} nodes only. Freeze the game, or go on without `cursor`."
+            ))
+        };
+        self.details.get(&id).cloned().ok_or_else(gone)
+    }
+
+    fn texts(&mut self, id: NodeId) -> Vec<String> {
+        self.texts.get(&id).cloned().unwrap_or_default()
+    }
+}
+
+struct LiveDetails<'a> {
+    index: &'a Index,
+    query: &'a TreeQuery,
+    /// Each property's first name, which decides whether a node has it.
+    heads: Vec<&'a str>,
+    declared: FxHashMap<KindId, &'a FxHashSet<String>>,
+    /// So that a getter runs once.
+    read: FxHashMap<NodeId, Fields>,
+}
+
+impl<'a> LiveDetails<'a> {
+    fn new(index: &'a Index, query: &'a TreeQuery) -> Result<Self> {
+        let heads = query.properties.iter().map(|path| path.split([':', '.']).next().unwrap_or(path));
+        let mut details =
+            Self { index, query, heads: heads.collect(), declared: FxHashMap::default(), read: FxHashMap::default() };
+        if !query.properties.is_empty() {
+            for (id, node) in index.frame.nodes.iter() {
+                details.declared.entry(node.kind).or_insert_with(|| properties::names_of_kind(index, id));
+            }
+        }
+        for head in &details.heads {
+            let names = || details.declared.values().copied().flatten().map(String::as_str).chain(properties::ALIASES);
+            // Names with a slash, such as metadata and theme overrides, differ from node to node.
+            if !head.contains('/') && !names().any(|name| name == *head) {
+                return Err(Failure::new(format!(
+                    "{} No node in the tree has it.",
+                    suggest::unknown("property", head, names())
+                )));
+            }
+        }
+        Ok(details)
+    }
+
+    /// The nearest ancestor that hides a node which is itself set visible.
+    fn hidden_by(&self, id: NodeId) -> Option<NodeId> {
+        let is_hidden = |id: NodeId| self.index.node(id).get("visible") == false.to_variant();
+        if is_hidden(id) { None } else { self.index.frame.lineage(id).find(|&above| is_hidden(above)) }
+    }
+
+    fn is_visible(&self, id: NodeId) -> Option<bool> {
+        let (node, facts) = (self.index.node(id).clone(), self.index.facts(id));
+        match facts.kind.space {
+            Space::World3D => Some(node.cast::<Node3D>().is_visible_in_tree()),
+            Space::World2D | Space::Ui => Some(node.cast::<godot::classes::CanvasItem>().is_visible_in_tree()),
+            Space::Nowhere if facts.is_surface() => node.get("visible").try_to().ok(),
+            Space::Nowhere => None,
+        }
+    }
+}
+
+impl Details for LiveDetails<'_> {
+    fn read(&mut self, id: NodeId) -> Result<Fields> {
+        if let Some(fields) = self.read.get(&id) {
+            return Ok(fields.clone());
+        }
+        let (node, mut fields) = (self.index.node(id), Fields::new());
+        if let Some(visible) = self.query.includes(Include::Visible).then(|| self.is_visible(id)).flatten() {
+            fields.insert("visible".into(), visible.into());
+            let hider = if visible { None } else { self.hidden_by(id) };
+            fields.extend(hider.map(|hider| ("hidden_by".into(), self.index.frame.path(hider).into())));
+        }
+        if self.query.includes(Include::ProcessMode) {
+            fields.insert("process_mode".into(), node.get_process_mode().as_str().to_lowercase().into());
+        }
+        let (mut values, mut ran_script) = (Fields::new(), false);
+        for (path, head) in self.query.properties.iter().zip(&self.heads) {
+            let declared = self.declared[&self.index.frame.node(id).kind].contains(*head);
+            if !declared && !head.contains('/') && !properties::ALIASES.contains(head) {
+                continue;
+            }
+            ran_script |= self.index.frame.kind(id).script.is_some();
+            let first = properties::get(&node.clone().upcast(), head, || declared);
+            let value = first.and_then(|first| {
+                path.split([':', '.']).skip(1).try_fold(first, |value, name| properties::member(&value, name).ok())
+            });
+            values.extend(value.map(|value| (path.clone(), values::read(self.index, &value, TOKENS_PER_VALUE))));
+        }
+        // Beside the node's own fields, unless a name would clash with one.
+        for (name, value) in values {
+            let taken = ["name", "path", "class", "groups", "children", "child_count", "similar"]
+                .contains(&name.as_str())
+                || fields.contains_key(&name);
+            fields.insert(if taken { format!("property:{name}") } else { name }, value);
+        }
+        if ran_script {
+            self.read.insert(id, fields.clone());
+        }
+        Ok(fields)
+    }
+
+    fn texts(&mut self, id: NodeId) -> Vec<String> {
+        let facts = self.index.facts(id);
+        let shows_text = facts.kind.family == Family::Widget || !facts.readouts.is_empty() || facts.is_viewport;
+        if shows_text { readouts::texts(self.index.node(id), &facts.readouts) } else { Vec::new() }
+    }
+}

@@ -1,0 +1,276 @@
+//! The tree as the model sees it, kept current through the tree's own signals.
+//!
+//! Signals only queue what happened; [`Index::sync`] works it in. By then a node that was just added has had its
+//! `_ready`, and whatever its maker did to it in the same frame.
+
+mod handle;
+mod kinds;
+mod roles;
+mod sample;
+mod verify;
+mod views;
+
+pub use kinds::KindFacts;
+
+use crate::game::root_of;
+use crate::shared::{Lock, Shared};
+use compact_str::CompactString;
+use godot::prelude::*;
+use kinds::Kinds;
+use rustc_hash::{FxHashMap, FxHashSet};
+use sample::Followed;
+use stage_model::Result;
+use stage_model::children::Children;
+use stage_model::frame::{Change, Frame};
+use stage_model::node::{self as model, NodeId, ROOT, Role};
+use stage_model::state::State;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+#[derive(Clone, Copy)]
+enum Happened {
+    Added,
+    Removed,
+    Renamed,
+}
+
+static QUEUE: Lock<Vec<(Happened, InstanceId)>> = Lock::new(Vec::new());
+/// No signal tells which child moved, only that something in the tree did.
+static MAYBE_REORDERED: AtomicBool = AtomicBool::new(false);
+
+struct Slot {
+    node: Gd<Node>,
+    script: Option<InstanceId>,
+    /// The tracked node that its untracked children are parts of.
+    holder: Option<NodeId>,
+    /// The tracked node whose bounds it counts in.
+    part_of: Option<NodeId>,
+    /// Its place in `followed`.
+    followed: Option<u32>,
+    /// It is followed because a watch asks for it.
+    pinned: bool,
+}
+
+/// What the recorder has not had yet.
+#[derive(Default)]
+pub struct Journal {
+    pub changes: Vec<Change>,
+    pub states: Vec<(NodeId, Arc<State>)>,
+}
+
+pub struct Index {
+    pub frame: Frame,
+    pub journal: Journal,
+    /// Grows whenever the game may have changed.
+    pub epoch: u64,
+    shared: &'static Shared,
+    tree: Gd<SceneTree>,
+    slots: Vec<Option<Slot>>,
+    vacant: Vec<NodeId>,
+    by_instance: FxHashMap<InstanceId, NodeId>,
+    serials: u64,
+    kinds: Kinds,
+    followed: Vec<Followed>,
+    surfaces: Vec<NodeId>,
+    groups: verify::Groups,
+    next_to_verify: usize,
+    children: Option<(u64, Rc<Children>)>,
+    measured_at: Option<u64>,
+}
+
+impl Index {
+    pub fn new(shared: &'static Shared, mut tree: Gd<SceneTree>) -> Self {
+        for (signal, happened) in
+            [("node_added", Happened::Added), ("node_removed", Happened::Removed), ("node_renamed", Happened::Renamed)]
+        {
+            let queue =
+                move |args: &[&Variant]| QUEUE.lock().extend(args[0].object_id_unchecked().map(|id| (happened, id)));
+            tree.connect(signal, &Callable::from_sync_fn("stage", queue));
+        }
+        tree.connect(
+            "tree_changed",
+            &Callable::from_sync_fn("stage", |_| MAYBE_REORDERED.store(true, Ordering::Relaxed)),
+        );
+        Self {
+            frame: Frame::default(),
+            journal: Journal::default(),
+            epoch: 0,
+            shared,
+            tree,
+            slots: Vec::new(),
+            vacant: Vec::new(),
+            by_instance: FxHashMap::default(),
+            serials: 0,
+            kinds: Kinds::default(),
+            followed: Vec::new(),
+            surfaces: Vec::new(),
+            groups: verify::Groups::default(),
+            next_to_verify: 0,
+            children: None,
+            measured_at: None,
+        }
+    }
+
+    fn slot(&self, id: NodeId) -> &Slot {
+        self.slots[id as usize].as_ref().expect("an indexed node")
+    }
+
+    fn slot_mut(&mut self, id: NodeId) -> &mut Slot {
+        self.slots[id as usize].as_mut().expect("an indexed node")
+    }
+
+    pub fn node(&self, id: NodeId) -> &Gd<Node> {
+        &self.slot(id).node
+    }
+
+    pub fn facts(&self, id: NodeId) -> &Rc<KindFacts> {
+        &self.kinds.facts[self.frame.node(id).kind as usize]
+    }
+
+    pub fn id_of(&self, instance: InstanceId) -> Option<NodeId> {
+        self.by_instance.get(&instance).copied()
+    }
+
+    pub fn change(&mut self, change: Change) {
+        self.frame.apply(&change);
+        self.journal.changes.push(change);
+    }
+
+    pub fn sync(&mut self) {
+        let queue = std::mem::take(&mut *QUEUE.lock());
+        if !queue.is_empty() {
+            self.work_in(&queue);
+        }
+        let scene = self.tree.get_current_scene().and_then(|scene| self.id_of(scene.instance_id()));
+        if scene != self.frame.scene {
+            self.change(Change::Scene(scene));
+        }
+    }
+
+    fn work_in(&mut self, queue: &[(Happened, InstanceId)]) {
+        // A node that came and went again in this batch is never seen; one that came twice counts where it last did.
+        let mut seen = FxHashSet::default();
+        let mut arrivals = Vec::new();
+        for &(happened, instance) in queue.iter().rev() {
+            if !matches!(happened, Happened::Renamed) && seen.insert(instance) && matches!(happened, Happened::Added) {
+                arrivals.push(instance);
+            }
+        }
+        for &(happened, instance) in queue {
+            if let (Happened::Removed, Some(id)) = (happened, self.id_of(instance)) {
+                self.remove(id, instance);
+            }
+        }
+        for node in arrivals.into_iter().rev().filter_map(|instance| Gd::<Node>::try_from_instance_id(instance).ok()) {
+            self.insert(node);
+        }
+        for &(happened, instance) in queue {
+            if let (Happened::Renamed, Some(id)) = (happened, self.id_of(instance)) {
+                let name = name_of(self.node(id));
+                self.edit(id, |node| node.name = name);
+            }
+        }
+    }
+
+    fn edit(&mut self, id: NodeId, edit: impl FnOnce(&mut model::Node)) {
+        let mut node = self.frame.node(id).clone();
+        edit(&mut node);
+        if node != *self.frame.node(id) {
+            self.change(Change::Node(id, node));
+        }
+    }
+
+    fn insert(&mut self, node: Gd<Node>) {
+        let parent = match node.get_parent() {
+            None if self.slots.is_empty() && node == root_of(&self.tree).upcast() => ROOT,
+            None => return,
+            Some(parent) => match self.id_of(parent.instance_id()) {
+                Some(id) if !self.is_internal(&node, id) => id,
+                _ => return,
+            },
+        };
+        let id = self.vacant.pop().unwrap_or_else(|| {
+            self.slots.push(None);
+            self.slots.len() as NodeId - 1
+        });
+        let script = node.get_script();
+        let (kind, groups) = (self.kind_of(&node, script.as_ref()), verify::groups_of(&node));
+        self.groups.join(&groups, self.shared);
+        self.serials += 1;
+        // Sibling order is read when it is asked for; until then, the newest is last.
+        let (serial, order) = (self.serials, self.serials as u32);
+        let entry =
+            model::Node { serial, name: name_of(&node), parent, order, kind, groups, role: Role::Plain, surface: ROOT };
+        self.by_instance.insert(node.instance_id(), id);
+        let script = script.map(|script| script.instance_id());
+        self.slots[id as usize] =
+            Some(Slot { node, script, holder: None, part_of: None, followed: None, pinned: false });
+        if self.kinds.facts[kind as usize].is_surface() {
+            self.surfaces.insert(self.surfaces.partition_point(|other| *other < id), id);
+        }
+        self.settle_role(id, entry);
+    }
+
+    fn is_internal(&self, node: &Gd<Node>, parent: NodeId) -> bool {
+        if !self.facts(parent).may_have_internal_children {
+            return false;
+        }
+        let parent = self.node(parent);
+        let (own, all) = (parent.get_child_count(), parent.get_child_count_ex().include_internal(true).done());
+        let place = |node: &Gd<Node>| node.get_index_ex().include_internal(true).done();
+        own != all
+            && (own == 0 || parent.get_child(0).is_none_or(|first| !(0..own).contains(&(place(node) - place(&first)))))
+    }
+
+    fn remove(&mut self, id: NodeId, instance: InstanceId) {
+        self.unfollow(id);
+        self.leave_owner(id);
+        self.groups.leave(&self.frame.node(id).groups);
+        if self.facts(id).is_surface() {
+            self.surfaces.retain(|surface| *surface != id);
+        }
+        self.by_instance.remove(&instance);
+        self.slots[id as usize] = None;
+        self.vacant.push(id);
+        self.change(Change::Gone(id));
+    }
+
+    /// Child lists in the engine's present order.
+    pub fn children(&mut self) -> Rc<Children> {
+        let mut children = match self.children.take() {
+            Some((version, children)) if version == self.frame.tree_version => children,
+            _ => Rc::new(Children::new(&self.frame)),
+        };
+        if MAYBE_REORDERED.swap(false, Ordering::Relaxed) && self.mend_order(&children) {
+            children = Rc::new(Children::new(&self.frame));
+        }
+        self.children = Some((self.frame.tree_version, children.clone()));
+        children
+    }
+
+    fn mend_order(&mut self, children: &Children) -> bool {
+        let mut mended = false;
+        for parent in 0..self.slots.len() as NodeId {
+            let ids = children.of(parent);
+            let place = |id: &NodeId| self.node(*id).get_index_ex().include_internal(true).done();
+            if ids.len() > 1 && !ids.iter().map(place).is_sorted() {
+                let places: Vec<i32> = ids.iter().map(place).collect();
+                ids.iter().zip(places).for_each(|(id, place)| self.edit(*id, |node| node.order = place as u32));
+                mended = true;
+            }
+        }
+        mended
+    }
+
+    /// The node that a reference names, with its script and groups checked.
+    pub fn resolve(&mut self, reference: &str) -> Result<NodeId> {
+        let id = self.frame.resolve(reference)?;
+        self.verify(id);
+        Ok(id)
+    }
+}
+
+fn name_of(node: &Gd<Node>) -> CompactString {
+    GString::from(&node.get_name()).chars().iter().collect()
+}

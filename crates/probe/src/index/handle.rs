@@ -1,0 +1,110 @@
+//! A node held as the class whose getters a sample calls, since casting on every tick would cost more than reading.
+
+use crate::bounds::Cast;
+use crate::geometry::{flat, from_2d, from_3d, vec3};
+use glam::Affine3A;
+use godot::classes::*;
+use godot::prelude::*;
+use stage_model::state::{Physical, flag};
+
+#[derive(Clone)]
+pub enum Handle {
+    Nowhere,
+    Spatial(Gd<Node3D>),
+    Collider3D(Gd<CollisionObject3D>),
+    Character3D(Gd<CharacterBody3D>),
+    Rigid3D(Gd<RigidBody3D>),
+    Bone3D(Gd<PhysicalBone3D>),
+    Grid(Gd<GridMap>),
+    Item(Gd<CanvasItem>),
+    Collider2D(Gd<CollisionObject2D>),
+    Character2D(Gd<CharacterBody2D>),
+    Rigid2D(Gd<RigidBody2D>),
+}
+
+/// Which [`Handle`] a class has, worked out once for the class.
+pub fn handle_for(is_a: impl Fn(&str) -> bool) -> Cast<Handle> {
+    let table: [(&str, Cast<Handle>); 10] = [
+        ("CharacterBody3D", |node| Handle::Character3D(node.cast())),
+        ("RigidBody3D", |node| Handle::Rigid3D(node.cast())),
+        ("PhysicalBone3D", |node| Handle::Bone3D(node.cast())),
+        ("CollisionObject3D", |node| Handle::Collider3D(node.cast())),
+        ("GridMap", |node| Handle::Grid(node.cast())),
+        ("Node3D", |node| Handle::Spatial(node.cast())),
+        ("CharacterBody2D", |node| Handle::Character2D(node.cast())),
+        ("RigidBody2D", |node| Handle::Rigid2D(node.cast())),
+        ("CollisionObject2D", |node| Handle::Collider2D(node.cast())),
+        ("CanvasItem", |node| Handle::Item(node.cast())),
+    ];
+    table.into_iter().find(|(class, _)| is_a(class)).map_or(|_| Handle::Nowhere, |(_, make)| make)
+}
+
+enum Base<'a> {
+    Nowhere,
+    Spatial(&'a Node3D),
+    Item(&'a CanvasItem),
+}
+
+impl Handle {
+    #[inline]
+    fn base(&self) -> Base<'_> {
+        match self {
+            Handle::Nowhere => Base::Nowhere,
+            Handle::Spatial(node) => Base::Spatial(node),
+            Handle::Collider3D(node) => Base::Spatial(node),
+            Handle::Character3D(node) => Base::Spatial(node),
+            Handle::Rigid3D(node) => Base::Spatial(node),
+            Handle::Bone3D(node) => Base::Spatial(node),
+            Handle::Grid(node) => Base::Spatial(node),
+            Handle::Item(node) => Base::Item(node),
+            Handle::Collider2D(node) => Base::Item(node),
+            Handle::Character2D(node) => Base::Item(node),
+            Handle::Rigid2D(node) => Base::Item(node),
+        }
+    }
+
+    pub fn transform(&self) -> Affine3A {
+        match self.base() {
+            Base::Nowhere => Affine3A::IDENTITY,
+            Base::Spatial(node) => from_3d(node.get_global_transform()),
+            Base::Item(node) => from_2d(node.get_global_transform()),
+        }
+    }
+
+    pub fn read_motion(&self, physical: &mut Physical) {
+        physical.set_transform(self.transform());
+        match self.base() {
+            Base::Nowhere => {}
+            Base::Spatial(node) => physical.set(flag::VISIBLE, node.is_visible_in_tree()),
+            Base::Item(node) => physical.set(flag::VISIBLE, node.is_visible_in_tree()),
+        }
+        let (velocity, on_floor, on_wall) = match self {
+            Handle::Character3D(body) => (vec3(body.get_velocity()), body.is_on_floor(), body.is_on_wall()),
+            Handle::Character2D(body) => (flat(body.get_velocity()), body.is_on_floor(), body.is_on_wall()),
+            Handle::Rigid3D(body) => (vec3(body.get_linear_velocity()), false, false),
+            Handle::Bone3D(body) => (vec3(body.get_linear_velocity()), false, false),
+            Handle::Rigid2D(body) => (flat(body.get_linear_velocity()), false, false),
+            _ => return,
+        };
+        physical.velocity = velocity;
+        physical.set(flag::ON_FLOOR, on_floor);
+        physical.set(flag::ON_WALL, on_wall);
+    }
+
+    pub fn read_layers(&self, physical: &mut Physical) {
+        let of_3d = |body: &CollisionObject3D| (body.get_collision_layer(), body.get_collision_mask());
+        let of_2d = |body: &CollisionObject2D| (body.get_collision_layer(), body.get_collision_mask());
+        (physical.collision_layer, physical.collision_mask) = match self {
+            Handle::Collider3D(body) => of_3d(body),
+            Handle::Character3D(body) => of_3d(body),
+            Handle::Rigid3D(body) => of_3d(body),
+            Handle::Bone3D(body) => of_3d(body),
+            Handle::Grid(grid) => (grid.get_collision_layer(), grid.get_collision_mask()),
+            Handle::Collider2D(body) => of_2d(body),
+            Handle::Character2D(body) => of_2d(body),
+            Handle::Rigid2D(body) => of_2d(body),
+            Handle::Nowhere | Handle::Spatial(_) | Handle::Item(_) => return,
+        };
+        physical.set(flag::COLLIDES, true);
+    }
+}

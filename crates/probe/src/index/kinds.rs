@@ -1,0 +1,168 @@
+//! Facts about each pairing of a class and a script, worked out once.
+
+use super::Index;
+use super::handle::{Handle, handle_for};
+use crate::bounds::{Extent, extent_for};
+use crate::properties::script_variables;
+use crate::readouts::{READOUTS, Readout};
+use godot::classes::{ClassDb, Script};
+use godot::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+use stage_model::frame::Change;
+use stage_model::node::{Family, Kind, KindId, Space};
+use std::cell::OnceCell;
+use std::rc::Rc;
+use std::sync::Arc;
+
+/// The first entry that a class inherits from decides.
+const FAMILIES: &[(Family, &[&str])] = &[
+    (Family::Character, &["CharacterBody2D", "CharacterBody3D"]),
+    (Family::RigidBody, &["RigidBody2D", "RigidBody3D", "PhysicalBone3D"]),
+    (Family::Area, &["Area2D", "Area3D"]),
+    (Family::StaticBody, &["CollisionObject2D", "CollisionObject3D"]),
+    (Family::Camera, &["Camera2D", "Camera3D"]),
+    (Family::Light, &["Light2D", "Light3D"]),
+    (Family::Map, &["TileMap", "TileMapLayer", "GridMap"]),
+    (Family::Shape, &["CollisionShape2D", "CollisionShape3D", "CollisionPolygon2D", "CollisionPolygon3D"]),
+    (
+        Family::Widget,
+        &[
+            "BaseButton",
+            "Label",
+            "RichTextLabel",
+            "LineEdit",
+            "TextEdit",
+            "Range",
+            "ItemList",
+            "Tree",
+            "TabBar",
+            "TabContainer",
+            "MenuBar",
+            "ColorPicker",
+            "GraphEdit",
+            "GraphElement",
+            "FoldableContainer",
+            "TouchScreenButton",
+        ],
+    ),
+    (
+        Family::Visual,
+        &[
+            "GeometryInstance3D",
+            "Decal",
+            "Sprite2D",
+            "AnimatedSprite2D",
+            "Polygon2D",
+            "Line2D",
+            "MeshInstance2D",
+            "MultiMeshInstance2D",
+            "GPUParticles2D",
+            "CPUParticles2D",
+            "TextureRect",
+            "ColorRect",
+            "NinePatchRect",
+            "VideoStreamPlayer",
+        ],
+    ),
+];
+
+const SCALAR_TYPES: [VariantType; 6] = [
+    VariantType::NIL,
+    VariantType::BOOL,
+    VariantType::INT,
+    VariantType::FLOAT,
+    VariantType::STRING,
+    VariantType::STRING_NAME,
+];
+
+pub struct KindFacts {
+    pub kind: Arc<Kind>,
+    pub readouts: Vec<&'static Readout>,
+    pub variables: Vec<StringName>,
+    pub property_names: OnceCell<FxHashSet<String>>,
+    pub is_viewport: bool,
+    pub is_canvas_layer: bool,
+    pub(super) may_have_internal_children: bool,
+    /// It counts in the bounds of the thing that it belongs to. Particles do not: their box is a guess.
+    pub(super) gives_size: bool,
+    pub(super) handle: fn(Gd<Node>) -> Handle,
+    pub extent: Option<fn(Gd<Node>) -> Extent>,
+}
+
+impl KindFacts {
+    pub fn is_surface(&self) -> bool {
+        self.is_viewport || self.is_canvas_layer
+    }
+}
+
+#[derive(Default)]
+pub struct Kinds {
+    pub facts: Vec<Rc<KindFacts>>,
+    by_class: FxHashMap<GString, FxHashMap<Option<InstanceId>, KindId>>,
+}
+
+impl Index {
+    pub(super) fn kind_of(&mut self, node: &Gd<Node>, script: Option<&Gd<Script>>) -> KindId {
+        let (class, script_id) = (node.get_class(), script.map(Gd::instance_id));
+        if let Some(id) = self.kinds.by_class.get(&class).and_then(|scripts| scripts.get(&script_id)) {
+            return *id;
+        }
+        let facts = study(&class, script);
+        // A script that was freed with its scene and loaded again is still the same kind.
+        let id = self.kinds.facts.iter().position(|known| known.kind == facts.kind).unwrap_or_else(|| {
+            self.shared.learn(|vocabulary| vocabulary.classes.extend(facts.kind.lineage.iter().cloned()));
+            self.change(Change::Kind(facts.kind.clone()));
+            self.kinds.facts.push(Rc::new(facts));
+            self.kinds.facts.len() - 1
+        }) as KindId;
+        self.kinds.by_class.entry(class).or_default().insert(script_id, id);
+        id
+    }
+}
+
+fn study(class: &GString, script: Option<&Gd<Script>>) -> KindFacts {
+    let scripts = std::iter::successors(script.cloned(), |script| script.get_base_script());
+    let classes = std::iter::successors(Some(StringName::from(class)), |class| {
+        Some(ClassDb::singleton().get_parent_class(class)).filter(|parent| !parent.is_empty())
+    });
+    let names = scripts.map(|script| script.get_global_name()).filter(|name| !name.is_empty()).chain(classes);
+    let lineage: Vec<String> = names.map(|name| name.to_string()).collect();
+    let is_a = |class: &str| lineage.iter().any(|name| name == class);
+    let spaces = [("Control", Space::Ui), ("Node2D", Space::World2D), ("Node3D", Space::World3D)];
+    let space = spaces.into_iter().find(|(class, _)| is_a(class)).map_or(Space::Nowhere, |(_, space)| space);
+    let family = FAMILIES
+        .iter()
+        .find(|(_, classes)| classes.iter().any(|class| is_a(class)))
+        .map_or(Family::Other, |(family, _)| *family);
+    let readouts: Vec<&Readout> = READOUTS.iter().filter(|readout| is_a(readout.class)).collect();
+    let mut variables: Vec<String> = (script.iter().flat_map(|script| script_variables(script)))
+        .filter(|variable| !variable.has_getter && SCALAR_TYPES.contains(&variable.variant_type))
+        .map(|variable| variable.name)
+        .collect();
+    variables.sort_by_key(|name| name.starts_with('_'));
+    KindFacts {
+        variables: variables.iter().map(StringName::from).collect(),
+        property_names: OnceCell::new(),
+        is_viewport: is_a("Viewport"),
+        is_canvas_layer: is_a("CanvasLayer"),
+        may_have_internal_children: !["Node", "Node2D", "Node3D"].iter().any(|plain| class == plain)
+            && !is_a("CollisionObject3D")
+            && !is_a("CollisionObject2D"),
+        gives_size: matches!(family, Family::Visual | Family::Shape)
+            && !is_a("GPUParticles3D")
+            && !is_a("CPUParticles3D"),
+        handle: handle_for(is_a),
+        extent: extent_for(is_a),
+        kind: Arc::new(Kind {
+            class: class.to_string(),
+            script: script.map(|script| script.get_path().to_string()),
+            class_name: script.map(|script| script.get_global_name().to_string()).filter(|name| !name.is_empty()),
+            lineage: lineage.clone(),
+            space,
+            family,
+            readouts: readouts.iter().map(|readout| readout.property.into()).collect(),
+            variables,
+        }),
+        readouts,
+    }
+}

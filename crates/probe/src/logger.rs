@@ -1,0 +1,67 @@
+//! Catches what the game prints and raises, on whichever thread it does.
+
+use crate::shared;
+use crate::values::text_head;
+use godot::classes::logger::ErrorType;
+use godot::classes::{ILogger, ScriptBacktrace};
+use godot::prelude::*;
+use stage_model::log::{Level, MESSAGE_CHARS, Message};
+
+const BACKTRACE_FRAMES: i32 = 8;
+
+#[derive(GodotClass)]
+#[class(init, base = Logger, internal)]
+pub struct StageLogger;
+
+#[godot_api]
+impl ILogger for StageLogger {
+    fn log_message(&mut self, message: GString, error: bool) {
+        let level = if error { Level::Warning } else { Level::Print };
+        record(Message {
+            level,
+            text: text_head::<String>(&message, MESSAGE_CHARS).trim_end().into(),
+            ..Message::default()
+        });
+    }
+
+    fn log_error(
+        &mut self,
+        _function: GString,
+        file: GString,
+        line: i32,
+        code: GString,
+        rationale: GString,
+        _editor_notify: bool,
+        error_type: i32,
+        script_backtraces: Array<Gd<ScriptBacktrace>>,
+    ) {
+        let mut place = (file.to_string(), line);
+        let mut backtrace = Vec::new();
+        for trace in script_backtraces.iter_shared() {
+            for frame in 0..trace.get_frame_count().min(BACKTRACE_FRAMES) {
+                let (file, line) = (trace.get_frame_file(frame).to_string(), trace.get_frame_line(frame));
+                backtrace.push(format!("{file}:{line} {}", trace.get_frame_function(frame)));
+                // The engine names its own source, which is of no use to the game's author.
+                if !place.0.contains("://") {
+                    place = (file, line);
+                }
+            }
+        }
+        let (file, line) = if place.0.contains("://") { place } else { Default::default() };
+        record(Message {
+            level: if error_type == ErrorType::WARNING.ord() { Level::Warning } else { Level::Error },
+            text: text_head(if rationale.is_empty() { &code } else { &rationale }, MESSAGE_CHARS),
+            file,
+            line: line.max(0) as u32,
+            backtrace,
+        });
+    }
+}
+
+fn record(message: Message) {
+    if let Some(shared) = shared::get() {
+        let (log, file) = &mut *shared.log.lock();
+        let entry = log.record(message, shared.tick()).clone();
+        file.append(&entry, log);
+    }
+}

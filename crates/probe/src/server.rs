@@ -1,0 +1,129 @@
+//! The loopback listener, and one thread for each connection.
+
+use crate::calls;
+use crate::game::Game;
+use crate::shared::Shared;
+use stage_model::{Doing, Failure, Result};
+use stage_wire::framing;
+use stage_wire::game_dir::Record;
+use stage_wire::message::{Call, Hello, PROTOCOL, Reply, Request, Response};
+use std::io::{self, Read};
+use std::net::{Ipv4Addr, TcpListener, TcpStream};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, mpsc};
+use std::thread;
+use std::time::{Duration, Instant};
+
+const MAX_CONNECTIONS: usize = 128;
+/// For the key to arrive, for a message to be whole once it has begun, and for a reply to be taken.
+const PATIENCE: Duration = Duration::from_secs(2);
+
+pub fn start(shared: &'static Shared) -> Result<()> {
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).doing("listen on loopback")?;
+    let address = listener.local_addr().doing("read the port")?;
+    let record = Record {
+        protocol: PROTOCOL,
+        address,
+        key: Record::new_key()?,
+        pid: std::process::id(),
+        project: shared.project.clone(),
+    };
+    shared.dir.write(&record)?;
+    let record = Arc::new(record);
+    thread::spawn(move || {
+        loop {
+            match listener.accept() {
+                // Each connection's thread holds one reference.
+                Ok((stream, _)) if Arc::strong_count(&record) <= MAX_CONNECTIONS => {
+                    let record = record.clone();
+                    thread::Builder::new().stack_size(8 << 20).spawn(move || converse(shared, &record, stream)).ok();
+                }
+                _ => thread::sleep(Duration::from_millis(1)),
+            }
+        }
+    });
+    Ok(())
+}
+
+/// Reads that share one deadline, so that a trickle of bytes cannot hold a connection open.
+struct Before<'a>(Instant, &'a TcpStream);
+
+impl Read for Before<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.1.set_read_timeout(Some(self.0.saturating_duration_since(Instant::now())))?;
+        self.1.read(buffer)
+    }
+}
+
+fn converse(shared: &'static Shared, record: &Record, stream: TcpStream) -> io::Result<()> {
+    stream.set_nodelay(true)?;
+    stream.set_write_timeout(Some(PATIENCE))?;
+    let hello: Hello = framing::read(&mut Before(Instant::now() + PATIENCE, &stream), framing::HELLO_BYTES)?;
+    if !record.admits(&hello.key) {
+        return Ok(());
+    }
+    shared.callers.lock().connect(&hello.caller);
+    let mut session = Session { shared, caller: hello.caller, budget: 0, frame: None, stream };
+    while session.answer_next().is_ok() {}
+    if shared.callers.lock().disconnect(&session.caller) && hello.resident {
+        shared.mailbox.post(move |game| game.caller_left(&session.caller)).ok();
+    }
+    Ok(())
+}
+
+/// One caller's connection, as the handlers of its calls see it.
+pub struct Session {
+    pub shared: &'static Shared,
+    pub caller: String,
+    pub budget: usize,
+    /// The frame that the answer is about.
+    pub frame: Option<u64>,
+    stream: TcpStream,
+}
+
+impl Session {
+    fn answer_next(&mut self) -> io::Result<()> {
+        self.stream.set_read_timeout(None)?;
+        self.stream.peek(&mut [0])?;
+        let Request { budget, call } =
+            framing::read(&mut Before(Instant::now() + PATIENCE, &self.stream), framing::REQUEST_BYTES)?;
+        if matches!(call, Call::Cancel) {
+            return Ok(());
+        }
+        (self.budget, self.frame) = (budget, None);
+        let shown_to_caller = !matches!(call, Call::Reported { .. }) && budget > 0;
+        let answer = catch_unwind(AssertUnwindSafe(|| calls::answer(self, call)));
+        let answer = answer.unwrap_or_else(|_| Err(Failure::new("Stage failed inside the game. logs has the cause.")));
+        let new_errors = shown_to_caller.then(|| {
+            let log = &self.shared.log.lock().0;
+            log.new_errors(std::mem::replace(&mut self.shared.callers.lock().get(&self.caller).log_mark, log.mark()))
+        });
+        let reply = Reply { frame: self.frame.unwrap_or(self.shared.tick()), new_errors: new_errors.flatten(), answer };
+        framing::write(&mut self.stream, &Response::Done(Box::new(reply)), framing::RESPONSE_BYTES)
+    }
+
+    /// Shows the caller that the probe lives, and says whether the caller still wants the answer.
+    pub fn progress(&self, done: u64, total: u64) -> bool {
+        let mut stream = &self.stream;
+        let sent = framing::write(&mut stream, &Response::Progress { done, total }, framing::RESPONSE_BYTES);
+        // In the middle of a call, only a cancellation or the connection's end can arrive.
+        let silent = stream.set_nonblocking(true).is_ok()
+            && stream.peek(&mut [0]).is_err_and(|error| framing::timed_out(&error));
+        stream.set_nonblocking(false).is_ok() && sent.is_ok() && silent
+    }
+
+    /// Runs `work` between two frames of the game.
+    pub fn on_main<T: Send + 'static>(
+        &mut self,
+        work: impl FnOnce(&mut Game) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let (sender, receiver) = mpsc::sync_channel(1);
+        let job = self.shared.mailbox.post(move |game| {
+            let result = work(game);
+            sender.send(Ok((game.index.frame.tick, result))).ok();
+        })?;
+        let (tick, result) = self.shared.await_job(&job, &receiver, &mut || _ = self.progress(0, 0))?;
+        self.frame = Some(tick);
+        result
+    }
+}

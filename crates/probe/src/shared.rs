@@ -1,0 +1,87 @@
+//! What all threads of the probe share.
+
+use crate::callers::Callers;
+use crate::cursors::Cursors;
+use crate::mailbox::Mailbox;
+use crate::project_scan::Scan;
+use stage_model::filter::Vocabulary;
+use stage_model::log::Log;
+use stage_model::{Failure, Result};
+use stage_wire::game_dir::{GameDir, Launch};
+use stage_wire::log_file::LogFile;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+pub struct Shared {
+    pub dir: GameDir,
+    pub launch: Option<Launch>,
+    pub project: PathBuf,
+    pub mailbox: Mailbox,
+    pub scan: OnceLock<Scan>,
+    /// Set once start-up is over, to what broke it if anything did.
+    pub settled: OnceLock<Result<(), Failure>>,
+    pub log: Lock<(Log, LogFile)>,
+    pub callers: Lock<Callers>,
+    pub cursors: Lock<Cursors>,
+    vocabulary: Lock<Arc<Vocabulary>>,
+    tick: AtomicU64,
+}
+
+static SHARED: OnceLock<Shared> = OnceLock::new();
+
+pub fn install(shared: Shared) -> &'static Shared {
+    SHARED.get_or_init(|| shared)
+}
+
+pub fn get() -> Option<&'static Shared> {
+    SHARED.get()
+}
+
+impl Shared {
+    pub fn new(dir: GameDir, launch: Option<Launch>, project: PathBuf, mailbox: Mailbox) -> Self {
+        Self {
+            log: Lock::new((Log::default(), LogFile::create(dir.log()))),
+            dir,
+            launch,
+            project,
+            mailbox,
+            scan: OnceLock::new(),
+            settled: OnceLock::new(),
+            callers: Lock::default(),
+            cursors: Lock::default(),
+            vocabulary: Lock::default(),
+            tick: AtomicU64::new(0),
+        }
+    }
+
+    pub fn tick(&self) -> u64 {
+        self.tick.load(Ordering::Relaxed)
+    }
+
+    pub fn set_tick(&self, tick: u64) {
+        self.tick.store(tick, Ordering::Relaxed);
+    }
+
+    pub fn vocabulary(&self) -> Arc<Vocabulary> {
+        self.vocabulary.lock().clone()
+    }
+
+    pub fn learn(&self, add: impl FnOnce(&mut Vocabulary)) {
+        add(Arc::make_mut(&mut self.vocabulary.lock()));
+    }
+}
+
+/// A mutex that outlives a panic, since a panic fails only the request that it happened in.
+#[derive(Default)]
+pub struct Lock<T>(Mutex<T>);
+
+impl<T> Lock<T> {
+    pub const fn new(value: T) -> Self {
+        Self(Mutex::new(value))
+    }
+
+    pub fn lock(&self) -> MutexGuard<'_, T> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

@@ -1,0 +1,141 @@
+//! Getting into a game, and out of it.
+
+use crate::game::{self, Game};
+use crate::logger::StageLogger;
+use crate::mailbox::{self, Inbox};
+use crate::shared::{self, Shared};
+use crate::{project_scan, server};
+use godot::classes::{ClassDb, DisplayServer, Engine, Os, ProjectSettings, SceneTree};
+use godot::prelude::*;
+use stage_model::{Doing, Result};
+use stage_wire::game_dir::{
+    DATA_VARIABLE, EXTENSION_VARIABLE, Exit, GAME_DIR_VARIABLE, GameDir, Launch, Record, UserData,
+};
+use stage_wire::home::Home;
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
+use std::{env, fs, thread};
+
+thread_local! {
+    static INBOX: RefCell<Option<Inbox>> = const { RefCell::new(None) };
+    static LOGGER: RefCell<Option<Gd<StageLogger>>> = const { RefCell::new(None) };
+}
+
+/// Runs before any script of the game, so that nothing is logged, saved or drawn at random without us.
+pub fn before_scenes_load() {
+    if !Engine::singleton().is_editor_hint()
+        && let Err(failure) = start()
+    {
+        eprintln!("Stage cannot observe this game. {failure}");
+    }
+}
+
+fn start() -> Result<()> {
+    let project =
+        PathBuf::from(ProjectSettings::singleton().globalize_path("res://").to_string().trim_end_matches('/'));
+    let dir = match env::var_os(GAME_DIR_VARIABLE) {
+        Some(path) => GameDir::at(path.into()),
+        None => Home::locate()?.new_game(&project)?,
+    };
+    // A game that this one starts must not take its place.
+    Os::singleton().unset_environment(GAME_DIR_VARIABLE);
+    keep_library_loaded()?;
+    let launch = dir.read::<Launch>();
+    match &launch {
+        Some(launch) => prepare_launched(launch, &dir)?,
+        None => std::mem::forget(dir.hold_alive()?),
+    }
+    let project = launch.as_ref().map_or(project, |launch| launch.project.clone());
+    let (mailbox, inbox) = mailbox::new();
+    INBOX.set(Some(inbox));
+    let shared = shared::install(Shared::new(dir, launch, project, mailbox));
+    let logger = StageLogger::new_gd();
+    Os::singleton().add_logger(&logger);
+    LOGGER.set(Some(logger));
+    thread::spawn(|| shared.scan.get_or_init(|| project_scan::scan(&shared.project)));
+    server::start(shared)
+}
+
+/// The engine unloads extensions while our threads may still be running in this one.
+#[allow(unsafe_code, reason = "the library is this one, so its initialisers have already run")]
+fn keep_library_loaded() -> Result<()> {
+    let extension = PathBuf::from(env::var_os(EXTENSION_VARIABLE).unwrap_or_default());
+    let library = extension.with_file_name(libloading::library_filename("stage_probe"));
+    std::mem::forget(unsafe { libloading::Library::new(library) }.doing("keep the probe loaded")?);
+    Ok(())
+}
+
+fn prepare_launched(launch: &Launch, dir: &GameDir) -> Result<()> {
+    let supervisor = dir.clone();
+    thread::spawn(move || {
+        supervisor.wait_for_end();
+        std::process::abort();
+    });
+    if launch.user_data != UserData::Real {
+        // Set at launch too, but a sandbox such as Flatpak puts its own value back.
+        Os::singleton().set_environment(DATA_VARIABLE, dir.private_data().to_string_lossy().as_ref());
+        fs::create_dir_all(Path::new(&Os::singleton().get_user_data_dir().to_string())).doing("create user://")?;
+    }
+    godot::global::seed(launch.seed.into());
+    if launch.own_clock {
+        // Threads would make runs differ, and hide the physics space from a frozen game.
+        for setting in ["navigation/world/map_use_async_iterations", "navigation/world/region_use_async_iterations"] {
+            ProjectSettings::singleton().set_setting(setting, &false.to_variant());
+        }
+    }
+    Ok(())
+}
+
+/// The scenes exist, but none has entered the tree.
+pub fn before_tree_starts() {
+    let (Some(shared), Some(inbox)) = (shared::get(), INBOX.take()) else { return };
+    let Some(tree) = Engine::singleton().get_main_loop().and_then(|main_loop| main_loop.try_cast::<SceneTree>().ok())
+    else {
+        return eprintln!("Stage cannot observe this game: its main loop is not a SceneTree.");
+    };
+    if let Some(launch) = &shared.launch {
+        godot::global::seed(launch.seed.into());
+    }
+    let engine_classes = ClassDb::singleton().get_class_list().to_vec();
+    let script_classes = ProjectSettings::singleton().get_global_class_list();
+    let script_classes = script_classes.iter_shared().map(|class| class.get_or_nil("class").to_string());
+    shared.learn(|vocabulary| {
+        vocabulary.classes.extend(engine_classes.iter().map(GString::to_string).chain(script_classes))
+    });
+    if is_headless() {
+        give_the_window_its_size(&tree);
+    }
+    game::install(Game::new(shared, tree, inbox));
+}
+
+pub fn is_headless() -> bool {
+    DisplayServer::singleton().get_name() == "headless"
+}
+
+/// A headless window is 64 pixels square, which changes layout and what cameras see.
+fn give_the_window_its_size(tree: &Gd<SceneTree>) {
+    let side = |name: &str| {
+        let setting =
+            |key: String| ProjectSettings::singleton().get_setting_with_override(&key).try_to::<i32>().unwrap_or(0);
+        let window = setting(format!("display/window/size/window_{name}_override"));
+        if window > 0 { window } else { setting(format!("display/window/size/viewport_{name}")) }
+    };
+    let (size, mut root) = (Vector2i::new(side("width"), side("height")), crate::game::root_of(tree));
+    let mut window = root.clone();
+    root.connect("tree_entered", &Callable::from_fn("stage", move |_| window.set_size(size)));
+}
+
+pub fn shut_down() {
+    game::uninstall();
+    let Some(logger) = LOGGER.take() else { return };
+    Os::singleton().remove_logger(&logger);
+    if let Some(shared) = shared::get().filter(|shared| shared.launch.is_none()) {
+        note_end(shared, "was closed");
+    }
+}
+
+/// Tells an orderly end from a crash, for a game that has no supervisor to do so.
+pub fn note_end(shared: &Shared, how: &str) {
+    shared.dir.write(&Exit { project: shared.project.clone(), how: how.into(), crashed: false }).ok();
+    shared.dir.remove::<Record>();
+}

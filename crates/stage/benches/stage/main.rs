@@ -1,0 +1,20 @@
+//! Measures Stage against its targets and its baselines. `cargo xtask bench [SECTION…]` runs it.
+
+mod baseline;
+mod launch;
+mod measure;
+mod reads;
+#[path = "../../tests/e2e/support.rs"]
+mod support;
+
+const SECTIONS: &[(&str, fn())] = &[("reads", reads::run), ("launch", launch::run), ("baseline", baseline::run)];
+
+fn main() {
+    let wanted: Vec<String> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
+    println!("| Measure | Result | Target | |\n|---|---|---|---|");
+    for (name, run) in SECTIONS {
+        if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {
+            run();
+        }
+    }
+}

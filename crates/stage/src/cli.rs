@@ -1,0 +1,130 @@
+//! The command-line door.
+
+use crate::caller::Caller;
+use crate::commands::Commands;
+use crate::reply::{self, Reply};
+use crate::tool::Tool;
+use crate::{text, tools};
+use clap::builder::PossibleValue;
+use clap::error::ErrorKind;
+use clap::{Arg, ArgAction, ArgMatches, Command, FromArgMatches, Subcommand};
+use serde_json::{Value, json};
+use stage_model::show::Fields;
+use stage_model::{Failure, Result};
+use std::io::{self, IsTerminal, Write};
+use std::process::ExitCode;
+
+const JSON_ARGUMENT: &str = "JSON";
+
+pub fn command(tools: &[Tool]) -> Command {
+    let stage =
+        Command::new("stage").version(env!("CARGO_PKG_VERSION")).subcommand_required(true).arg_required_else_help(true);
+    Commands::augment_subcommands(stage)
+        .about(env!("CARGO_PKG_DESCRIPTION"))
+        .subcommands(tools.iter().map(tool_command))
+}
+
+fn tool_command(tool: &Tool) -> Command {
+    let schema = tool.schema(false);
+    let flags =
+        schema["properties"].as_object().into_iter().flatten().map(|(name, property)| flag(tool, name, property));
+    let json = Arg::new(JSON_ARGUMENT)
+        .help("The parameters as one JSON object, or - to read that from standard input. Flags add to it");
+    Command::new(tool.name).about(tool.description).arg(json).args(flags)
+}
+
+/// Offers an enum's values to help and completions, and leaves judging them to the check that MCP calls get too.
+#[derive(Clone)]
+struct Suggested(Vec<String>);
+
+impl clap::builder::TypedValueParser for Suggested {
+    type Value = String;
+
+    fn parse_ref(&self, command: &Command, arg: Option<&Arg>, value: &std::ffi::OsStr) -> Result<String, clap::Error> {
+        clap::builder::StringValueParser::new().parse_ref(command, arg, value)
+    }
+
+    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
+        (!self.0.is_empty()).then(|| Box::new(self.0.iter().map(PossibleValue::new)) as _)
+    }
+}
+
+fn flag(tool: &Tool, name: &str, property: &Value) -> Arg {
+    let choices = property.get("items").unwrap_or(property)["enum"].as_array().into_iter().flatten();
+    let choices = Suggested(choices.filter_map(|choice| choice.as_str().map(String::from)).collect());
+    let flag = Arg::new(name.to_string())
+        .long(name.replace('_', "-"))
+        .value_parser(choices)
+        .help(tool.help_for(name, property));
+    let flag = if name.contains('_') { flag.alias(name.to_string()) } else { flag };
+    match property["type"].as_str() {
+        Some("boolean") => flag.num_args(0..=1).default_missing_value("true").value_name("BOOL"),
+        Some("array") => flag.action(ArgAction::Append).allow_hyphen_values(true).value_name("LIST"),
+        Some("string") => flag.allow_hyphen_values(true).value_name("TEXT"),
+        _ => flag.allow_hyphen_values(true).value_name("NUMBER"),
+    }
+}
+
+pub fn run() -> ExitCode {
+    let tools = tools::all();
+    let matches = match command(&tools).try_get_matches() {
+        Ok(matches) => matches,
+        Err(error)
+            if !error.use_stderr()
+                || io::stdout().is_terminal()
+                || error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand =>
+        {
+            error.exit()
+        }
+        Err(error) => {
+            let message = error.to_string();
+            let cause = message.split("Usage:").next().unwrap_or_default().trim_start_matches("error: ");
+            return report(&Failure::wrong_call(cause.split_whitespace().collect::<Vec<_>>().join(" ")), true);
+        }
+    };
+    let tool =
+        matches.subcommand().and_then(|(name, flags)| Some((tools.iter().find(|tool| tool.name == name)?, flags)));
+    let outcome = match tool {
+        Some((tool, flags)) => call(tool, flags).map(|reply| {
+            print(&if io::stdout().is_terminal() { text::outline(&reply.fields) } else { reply.text });
+            ExitCode::SUCCESS
+        }),
+        None => Commands::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()).run(&tools),
+    };
+    outcome.unwrap_or_else(|failure| report(&failure, tool.is_some()))
+}
+
+/// A reader that has gone, as after `| head`, is no error.
+pub fn print(text: &str) {
+    writeln!(io::stdout(), "{text}").ok();
+}
+
+fn report(failure: &Failure, json_when_piped: bool) -> ExitCode {
+    if json_when_piped && !io::stdout().is_terminal() {
+        print(&json!({ "error": failure.message }).to_string());
+    } else {
+        eprintln!("error: {failure}");
+    }
+    ExitCode::from(if failure.wrong_call { 2 } else { 1 })
+}
+
+fn call(tool: &Tool, flags: &ArgMatches) -> Result<Reply> {
+    reply::warm_up();
+    let mut arguments = match flags.get_one::<String>(JSON_ARGUMENT).map(String::as_str) {
+        None => Ok(Fields::new()),
+        Some("-") => serde_json::from_reader(io::stdin().lock()),
+        Some(json) => serde_json::from_str(json),
+    }
+    .map_err(|error| {
+        Failure::wrong_call(format!(
+            "The parameters are not a JSON object: {error}. Or use flags: stage {} --help",
+            tool.name
+        ))
+    })?;
+    for name in flags.ids().map(|id| id.as_str()).filter(|name| *name != JSON_ARGUMENT) {
+        let mut values: Vec<Value> =
+            flags.get_many::<String>(name).into_iter().flatten().map(|value| value.as_str().into()).collect();
+        arguments.insert(name.into(), if values.len() == 1 { values.remove(0) } else { values.into() });
+    }
+    tool.call(&Caller::command()?, arguments, &|_, _| true)
+}

@@ -1,0 +1,47 @@
+//! `stage run`.
+
+use crate::caller::Caller;
+use crate::launch::{self, Options, Player};
+use crate::tool::Call;
+use stage_model::{Result, fail};
+use stage_wire::game_dir::Exit;
+use std::process::ExitCode;
+
+#[derive(clap::Args)]
+pub struct Run {
+    /// The project's folder [default: the working directory's]
+    project: Option<String>,
+    /// The scene to start [default: the main scene]
+    #[arg(long)]
+    scene: Option<String>,
+    /// Run one tick a frame at a fixed step, so that your play can be exported and replayed exactly
+    #[arg(long)]
+    replayable: bool,
+    /// The seed of the game's random numbers [default: chosen]
+    #[arg(long)]
+    seed: Option<u32>,
+    /// Arguments for the game
+    #[arg(last = true)]
+    args: Vec<String>,
+}
+
+impl Run {
+    pub fn run(self) -> Result<ExitCode> {
+        let caller = Caller::resident(false)?;
+        let call = Call { caller: &caller, game: None, budget: 0, progress: &|_, _| true };
+        let options = Options {
+            project: self.project,
+            scene: self.scene,
+            seed: self.seed,
+            args: Some(self.args),
+            ..Options::default()
+        };
+        let game = launch::launch(&call, options, Player::Person { replayable: self.replayable })?.game;
+        eprintln!("Game {} is running, and Stage can see it. Close it or press Ctrl+C to end.", game.id());
+        game.wait_for_end();
+        match game.read::<Exit>() {
+            Some(exit) if exit.crashed => fail!("The game {}.", exit.how),
+            _ => Ok(ExitCode::SUCCESS),
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! The program's end of a connection to a probe.
+
+use crate::caller::Caller;
+use crate::games;
+use stage_model::Failure;
+use stage_wire::framing;
+use stage_wire::game_dir::{GameDir, Record};
+use stage_wire::message::{Call, Hello, PROTOCOL, Reply, Request, Response};
+use std::io;
+use std::net::TcpStream;
+use std::time::Duration;
+
+/// A probe that says nothing for this long is in a process that does not run at all.
+const SILENCE: Duration = Duration::from_millis(1900);
+
+pub struct Connection {
+    pub game: GameDir,
+    stream: TcpStream,
+}
+
+pub enum Trouble {
+    Starting,
+    OtherVersion,
+    Io(io::Error),
+}
+
+impl From<io::Error> for Trouble {
+    fn from(error: io::Error) -> Self {
+        Trouble::Io(error)
+    }
+}
+
+impl Connection {
+    pub fn open(game: &GameDir, hello: impl FnOnce(String) -> Hello) -> Result<Self, Trouble> {
+        let record = game.read::<Record>().ok_or(Trouble::Starting)?;
+        if record.protocol != PROTOCOL {
+            return Err(Trouble::OtherVersion);
+        }
+        let mut stream = TcpStream::connect_timeout(&record.address, SILENCE)?;
+        stream.set_nodelay(true)?;
+        stream.set_read_timeout(Some(SILENCE))?;
+        stream.set_write_timeout(Some(SILENCE))?;
+        framing::write(&mut stream, &hello(record.key), framing::HELLO_BYTES)?;
+        Ok(Self { game: game.clone(), stream })
+    }
+
+    /// False once the game has ended or restarted.
+    pub fn is_open(&self) -> bool {
+        let quiet = self.stream.set_nonblocking(true).is_ok()
+            && self.stream.peek(&mut [0]).is_err_and(|error| framing::timed_out(&error));
+        quiet && self.stream.set_nonblocking(false).is_ok()
+    }
+
+    pub fn exchange(&mut self, request: &Request, progress: &dyn Fn(u64, u64) -> bool) -> Result<Reply, Trouble> {
+        framing::write(&mut self.stream, request, framing::REQUEST_BYTES)?;
+        let mut cancelled = false;
+        loop {
+            match framing::read(&mut self.stream, framing::RESPONSE_BYTES)? {
+                Response::Done(reply) => return Ok(*reply),
+                Response::Progress { done, total } if !cancelled && !progress(done, total) => {
+                    cancelled = true;
+                    framing::write(
+                        &mut self.stream,
+                        &Request { budget: 0, call: Call::Cancel },
+                        framing::REQUEST_BYTES,
+                    )?;
+                }
+                Response::Progress { .. } => {}
+            }
+        }
+    }
+}
+
+impl Trouble {
+    pub fn explain(self, caller: &Caller, game: &GameDir) -> Failure {
+        let id = game.id();
+        match self {
+            Trouble::OtherVersion => {
+                Failure::new(format!("Game {id} was started by another version of Stage. Use game restart."))
+            }
+            Trouble::Io(error) if error.kind() == io::ErrorKind::InvalidInput => {
+                Failure::wrong_call(format!("The call is too big: {error}."))
+            }
+            Trouble::Io(error) if framing::timed_out(&error) => {
+                Failure::new(format!("Game {id} is stalled: its whole process is suspended. game stop still works."))
+            }
+            // A dying process closes its sockets a moment before its end is known.
+            _ if games::wait_until(Duration::from_secs(1), || !game.is_alive()) => games::ended(caller, game),
+            Trouble::Starting => Failure::new(format!("Game {id} is still starting. Call again.")),
+            Trouble::Io(error) => {
+                Failure::new(format!("Game {id} dropped the connection ({error}); it may be restarting. Call again."))
+            }
+        }
+    }
+}

@@ -1,0 +1,186 @@
+//! Which games there are, which one a call means, and what became of those that ended.
+
+use crate::caller::Caller;
+use crate::project::Project;
+use stage_model::log::LogMark;
+use stage_model::show::shorten;
+use stage_model::{Failure, Result, fail, suggest};
+use stage_wire::game_dir::{Exit, GameDir, Record};
+use stage_wire::home::Home;
+use std::fs;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant, SystemTime};
+
+/// Ended games whose logs are kept.
+const KEPT_ENDED: usize = 8;
+/// A folder this young may belong to a game that has not taken its lock yet.
+const NEWBORN: Duration = Duration::from_secs(60);
+const HOW_TO_START: &str = "Start one with game {\"action\":\"launch\"}, or `stage run`.";
+
+pub struct Games {
+    pub running: Vec<GameDir>,
+    /// Latest first.
+    pub ended: Vec<(GameDir, Exit)>,
+}
+
+/// Also clears away what dead games left.
+pub fn survey(home: &Home) -> Games {
+    let (running, rest): (Vec<_>, Vec<_>) = home.games().into_iter().partition(GameDir::is_alive);
+    let mut ended = Vec::new();
+    for game in rest {
+        match exit_of(&game) {
+            Some(exit) => ended.push((game, exit)),
+            None if age(game.path()) > NEWBORN => drop(fs::remove_dir_all(game.path())),
+            None => {}
+        }
+    }
+    ended.sort_by_cached_key(|(game, _)| age(&game.path().join(<Exit as stage_wire::game_dir::Document>::FILE)));
+    for (game, _) in ended.split_off(KEPT_ENDED.min(ended.len())) {
+        fs::remove_dir_all(game.path()).ok();
+    }
+    Games { running, ended }
+}
+
+fn exit_of(game: &GameDir) -> Option<Exit> {
+    game.read::<Exit>().or_else(|| {
+        let project = game.read::<Record>().filter(|_| !game.is_alive())?.project;
+        let exit = Exit { project, how: "ended without warning: it crashed or was killed".into(), crashed: true };
+        lay_to_rest(game, &exit);
+        Some(exit)
+    })
+}
+
+/// Leaves only what explains the game's end.
+pub fn lay_to_rest(game: &GameDir, exit: &Exit) {
+    game.write(exit).ok();
+    game.remove::<Record>();
+    fs::remove_dir_all(game.private_data()).ok();
+}
+
+pub fn age(path: &Path) -> Duration {
+    let modified = fs::metadata(path).and_then(|metadata| metadata.modified());
+    modified.ok().and_then(|modified| SystemTime::now().duration_since(modified).ok()).unwrap_or_default()
+}
+
+pub fn wait_until(limit: Duration, mut done: impl FnMut() -> bool) -> bool {
+    let start = Instant::now();
+    while !done() {
+        if start.elapsed() > limit {
+            return false;
+        }
+        std::thread::sleep(Duration::from_millis(2));
+    }
+    true
+}
+
+pub fn pick(caller: &Caller, id: Option<&str>, project: Option<&str>) -> Result<GameDir> {
+    let game = match (id, project) {
+        (Some(id), _) => named(&caller.home, id)?,
+        (None, None) => implied(caller, Project::around_working_dir())?,
+        (None, Some(project)) => {
+            let root = Project::open(Some(project))?.root;
+            let game = implied(caller, Some(root.clone()))?;
+            if game.project().and_then(|path| dunce::canonicalize(path).ok()) != Some(root) {
+                fail!("No game of {project:?} is running. {HOW_TO_START}");
+            }
+            game
+        }
+    };
+    caller.memory().last_game = Some(game.id());
+    Ok(game)
+}
+
+fn named(home: &Home, id: &str) -> Result<GameDir> {
+    home.games().into_iter().find(|game| game.id() == id).ok_or_else(|| {
+        let running = survey(home).running;
+        let advice = if running.is_empty() {
+            format!("None is running. {HOW_TO_START}")
+        } else {
+            format!("Running: {}.", listing(&running))
+        };
+        Failure::new(format!("{} {advice}", suggest::unknown("game", id, [])))
+    })
+}
+
+fn implied(caller: &Caller, here: Option<PathBuf>) -> Result<GameDir> {
+    let Games { running, ended } = survey(&caller.home);
+    let is_here =
+        |project: Option<PathBuf>| here.is_some() && project.and_then(|path| dunce::canonicalize(path).ok()) == here;
+    let last = caller.memory().last_game.clone();
+    let mut own_ended =
+        ended.iter().filter(|(game, exit)| Some(game.id()) == last || is_here(Some(exit.project.clone())));
+    let own_ended = own_ended.next();
+    let local: Vec<GameDir> = running.iter().filter(|game| is_here(game.project())).cloned().collect();
+    // A crash must not be papered over by an answer from some other project's game.
+    let crashed =
+        own_ended.filter(|(game, exit)| local.is_empty() && exit.crashed && !told_mark(caller, game).exists());
+    let is_newer = |other: &GameDir, game: &GameDir| age(&other.path().join("alive")) < age(game.path());
+    if let Some((game, _)) = crashed.filter(|(game, _)| !running.iter().any(|other| is_newer(other, game))) {
+        return Ok(game.clone());
+    }
+    match if local.is_empty() { &running[..] } else { &local[..] } {
+        [only] => Ok(only.clone()),
+        [] => own_ended
+            .or(ended.first())
+            .map(|(game, _)| game.clone())
+            .ok_or_else(|| Failure::new(format!("No game is running. {HOW_TO_START}"))),
+        several => fail!("Several games are running; pass `game`: {}.", listing(several)),
+    }
+}
+
+fn listing(games: &[GameDir]) -> String {
+    games
+        .iter()
+        .map(|game| format!("{} ({})", game.id(), game.project().unwrap_or_default().display()))
+        .collect::<Vec<_>>()
+        .join(", ")
+}
+
+fn told_mark(caller: &Caller, game: &GameDir) -> PathBuf {
+    game.path().join(format!("told-{:x}", BuildHasherDefault::<DefaultHasher>::default().hash_one(&caller.name)))
+}
+
+/// Why a call cannot be answered by a game that is over.
+pub fn ended(caller: &Caller, game: &GameDir) -> Failure {
+    let id = game.id();
+    match exit_of(game) {
+        Some(exit) if exit.crashed => {
+            fs::write(told_mark(caller, game), "").ok();
+            Failure::new(format!(
+                "Game {id} {}. logs has more; game restart starts it again. Last lines:\n{}",
+                exit.how,
+                last_lines(game)
+            ))
+        }
+        Some(exit) => Failure::new(format!("Game {id} is not running: it {}. {HOW_TO_START}", exit.how)),
+        None => Failure::new(format!("Game {id} is not running. {HOW_TO_START}")),
+    }
+}
+
+/// The error that broke start-up, or else the end of the output.
+pub fn start_up_fault(game: &GameDir) -> String {
+    let log = stage_wire::log_file::read(&game.log());
+    let errors = log.errors_since(LogMark::default());
+    errors
+        .iter()
+        .find(|entry| entry.message.breaks_start_up())
+        .map_or_else(|| last_lines(game), |entry| entry.message.sentence())
+}
+
+/// Without the engine's native stack, which says nothing to a game's author and would push out what does.
+pub fn last_lines(game: &GameDir) -> String {
+    let output = String::from_utf8_lossy(&fs::read(game.output()).unwrap_or_default()).into_owned();
+    let noise = ["[", "====", "Godot Engine v", "Engine version", "Dumping the backtrace", "-- END"];
+    let telling = |line: &&str| !line.trim().is_empty() && !noise.iter().any(|start| line.starts_with(start));
+    let mut lines: Vec<String> =
+        output.lines().rev().filter(telling).take(8).map(|line| shorten(line.trim(), 160).into()).collect();
+    if lines.is_empty() {
+        let log = stage_wire::log_file::read(&game.log());
+        let mut entries: Vec<_> = log.entries().collect();
+        entries.sort_by_key(|entry| std::cmp::Reverse(entry.last_seen));
+        lines = entries.iter().take(5).map(|entry| entry.message.sentence()).collect();
+    }
+    lines.reverse();
+    lines.join("\n")
+}

@@ -1,0 +1,153 @@
+//! Running Godot's import, which takes seconds, only when the project has outgrown the last one.
+
+use crate::godot::Godot;
+use crate::project::Project;
+use crate::tool::Call;
+use regex_lite::Regex;
+use stage_model::{Doing, Result, fail};
+use stage_wire::game_dir::DATA_VARIABLE;
+use stage_wire::message::PROGRESS_INTERVAL;
+use std::collections::{BTreeSet, HashSet};
+use std::fs::{self, File};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+use std::io::{BufRead, BufReader, Read};
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::{Duration, SystemTime};
+
+const IMPORTED: &[&str] = &[
+    "png", "jpg", "jpeg", "webp", "svg", "bmp", "tga", "exr", "hdr", "wav", "ogg", "mp3", "glb", "gltf", "fbx",
+    "blend", "dae", "obj", "escn", "ttf", "otf", "ttc", "otc", "woff", "woff2", "fnt", "csv", "glsl",
+];
+const IMPORT_LIMIT: Duration = Duration::from_secs(30 * 60);
+
+fn hash(value: impl Hash) -> String {
+    format!("{:x}", BuildHasherDefault::<DefaultHasher>::default().hash_one(value))
+}
+
+/// If it imported, the files and folders that this added to the project.
+pub fn ensure(call: &Call, godot: &Godot, project: &Project) -> Result<Option<Vec<String>>> {
+    let cache = call.caller.home.folder("cache")?;
+    let memo = cache.join(format!("import-{}", hash(&project.root)));
+    // Two imports of one project at once spoil each other.
+    let lock = File::create(memo.with_extension("lock")).doing("create the import lock")?;
+    while !crate::games::wait_until(PROGRESS_INTERVAL, || lock.try_lock().is_ok()) {
+        if !(call.progress)(0, 0) {
+            fail!("Cancelled while another launch imported the project.");
+        }
+    }
+    let reasons = reasons(project);
+    // What an import could not mend, such as a broken image, is no reason to try again.
+    if reasons.is_empty()
+        || (project.data_dir().exists() && fs::read_to_string(&memo).is_ok_and(|left| left == hash(&reasons)))
+    {
+        return Ok(None);
+    }
+    let before: HashSet<String> = project.files().map(|(path, _)| path).collect();
+    let mut written: Vec<String> = (!project.data_dir().exists()).then(|| "res://.godot/".into()).into_iter().collect();
+    run_import(call, godot, project, &cache)?;
+    fs::write(memo, hash(self::reasons(project))).ok();
+    written.extend(project.files().map(|(path, _)| path).filter(|path| !before.contains(path)));
+    Ok(Some(written))
+}
+
+fn run_import(call: &Call, godot: &Godot, project: &Project, cache: &Path) -> Result<()> {
+    let scratch = tempfile::tempdir_in(cache).doing("create a folder for the import")?;
+    let mut command = Command::new(&godot.path);
+    command.args(["--headless", "--import", "--path"]).arg(&project.root).env(DATA_VARIABLE, scratch.path());
+    let mut import =
+        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().doing("run Godot's import")?;
+    let started = std::time::Instant::now();
+    while !crate::games::wait_until(PROGRESS_INTERVAL, || !matches!(import.try_wait(), Ok(None))) {
+        if !(call.progress)(0, 0) || started.elapsed() > IMPORT_LIMIT {
+            import.kill().and_then(|()| import.wait()).ok();
+            fail!(
+                "The project's import was ended after {} s. Launch again to go on with it.",
+                started.elapsed().as_secs()
+            );
+        }
+    }
+    if !project.data_dir().exists() {
+        fail!("Godot could not import {}. Is the folder writable?", project.root.display());
+    }
+    Ok(())
+}
+
+fn modified(path: &Path) -> Option<SystemTime> {
+    fs::metadata(path).and_then(|file| file.modified()).ok()
+}
+
+fn text(path: &Path) -> String {
+    String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into()
+}
+
+/// Each thing that Godot's caches do not know, or know wrongly.
+fn reasons(project: &Project) -> BTreeSet<(String, Option<SystemTime>)> {
+    let data = project.data_dir();
+    let scans = fs::read_dir(data.join("editor")).into_iter().flatten().flatten();
+    let last_scan = scans
+        .filter(|file| file.file_name().to_string_lossy().starts_with("filesystem_cache"))
+        .filter_map(|file| modified(&file.path()))
+        .max();
+    let (uids, extensions) = (paths_with_uids(&data), text(&data.join("extension_list.cfg")));
+    let mut classes = cached_classes(&data);
+    let class_name = Regex::new(r"(?m)^(?:\x{feff})?(?:@\w+(?:\(.*\))?\s+|extends\s+\S+\s+)*class_name\s+([^\s:#;]+)")
+        .expect("a valid pattern");
+    let mut reasons = BTreeSet::new();
+    for (path, file) in project.files() {
+        let stale = match path.rsplit('.').next().unwrap_or_default().to_lowercase().as_str() {
+            "gd" => {
+                let source = text(&file);
+                let declared = source.contains("class_name").then(|| class_name.captures(&source)).flatten();
+                declared.is_some_and(|declared| !classes.remove(&(declared[1].to_string(), path.clone())))
+            }
+            "tscn" | "tres" => !uids.contains(&path) && first_line(&file).contains(" uid=\""),
+            "uid" => !uids.contains(path.trim_end_matches(".uid")) && file.with_extension("").exists(),
+            "gdextension" => !extensions.contains(&path),
+            "import" => {
+                let (source, settings) = (file.with_extension(""), text(&file));
+                let products = settings
+                    .lines()
+                    .filter_map(|line| line.strip_prefix("dest_files="))
+                    .flat_map(|list| list.split('"'));
+                let missing = products
+                    .filter_map(|product| product.strip_prefix("res://"))
+                    .any(|product| !project.root.join(product).exists());
+                if source.exists() && (missing || modified(&source).max(modified(&file)) > last_scan) {
+                    reasons.insert((path.clone(), modified(&source).max(modified(&file))));
+                }
+                false
+            }
+            extension => IMPORTED.contains(&extension) && !file.with_added_extension("import").exists(),
+        };
+        reasons.extend(stale.then(|| (path, modified(&file))));
+    }
+    reasons.extend(classes.into_iter().filter(|(_, path)| path.ends_with(".gd")).map(|(class, _)| (class, None)));
+    reasons
+}
+
+fn first_line(path: &Path) -> String {
+    File::open(path).ok().and_then(|file| BufReader::new(file.take(1024)).lines().next()?.ok()).unwrap_or_default()
+}
+
+/// Each `class_name` that Godot knows, with its script.
+fn cached_classes(data: &Path) -> HashSet<(String, String)> {
+    let cache = text(&data.join("global_script_class_cache.cfg"));
+    let values = |key: &'static str| {
+        cache.lines().filter_map(move |line| Some(line.strip_prefix(key)?.split('"').nth(1)?.to_string()))
+    };
+    values("\"class\":").zip(values("\"path\":")).collect()
+}
+
+/// The cache is a count, then for each file eight bytes of id, four of length, and its path.
+fn paths_with_uids(data: &Path) -> HashSet<String> {
+    let cache = fs::read(data.join("uid_cache.bin")).unwrap_or_default();
+    let mut rest = cache.get(4..).unwrap_or_default();
+    let next = || {
+        let (length, tail) = rest.get(8..)?.split_first_chunk()?;
+        let (path, tail) = tail.split_at_checked(u32::from_le_bytes(*length) as usize)?;
+        rest = tail;
+        Some(String::from_utf8_lossy(path).into())
+    };
+    std::iter::from_fn(next).collect()
+}

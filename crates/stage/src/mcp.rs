@@ -1,0 +1,104 @@
+//! The MCP door.
+
+use crate::caller::Caller;
+use crate::tool::{Effect, Tool};
+use crate::{reply, schema, tools};
+use base64::Engine;
+use rmcp::model::{
+    self, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
+    PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, ServerConfig, ToolAnnotations,
+};
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use stage_model::{Doing, Result, suggest};
+use std::cell::Cell;
+use std::sync::Arc;
+
+pub const INSTRUCTIONS: &str = include_str!("instructions.txt");
+
+#[derive(Clone)]
+struct Server {
+    caller: Arc<Caller>,
+    tools: Arc<Vec<Tool>>,
+}
+
+pub fn serve(read_only: bool) -> Result<()> {
+    reply::warm_up();
+    let tools = tools::all().into_iter().filter(|tool| tool.is_offered(read_only)).collect();
+    let server = Server { caller: Arc::new(Caller::resident(read_only)?), tools: Arc::new(tools) };
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build().doing("start the server")?;
+    let served = runtime.block_on(async {
+        let service = server.serve(rmcp::transport::stdio()).await.doing("meet the client")?;
+        service.waiting().await.map(drop).doing("serve")
+    });
+    // Calls in progress end with the process: their games see the connection close.
+    runtime.shutdown_background();
+    served
+}
+
+fn advertise(tool: &Tool, read_only: bool) -> model::Tool {
+    let reads = read_only || tool.effect == Effect::Reads;
+    let annotations = ToolAnnotations::new()
+        .read_only(reads)
+        .destructive(!reads && tool.destructive)
+        .idempotent(reads)
+        .open_world(false);
+    model::Tool::new(tool.name, tool.description, schema::advertised(tool.schema(read_only)))
+        .with_annotations(annotations)
+}
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("stage", env!("CARGO_PKG_VERSION")))
+            .with_instructions(INSTRUCTIONS.trim_end())
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        Ok(ListToolsResult::with_all_items(
+            self.tools.iter().map(|tool| advertise(tool, self.caller.read_only)).collect(),
+        ))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let Some(place) = self.tools.iter().position(|tool| tool.name == request.name) else {
+            let message = suggest::unknown("tool", &request.name, self.tools.iter().map(|tool| tool.name));
+            return Ok(CallToolResult::error(vec![ContentBlock::text(message)]).into());
+        };
+        let (server, runtime) = (self.clone(), tokio::runtime::Handle::current());
+        let outcome = tokio::task::spawn_blocking(move || {
+            let reported = Cell::new(0.0);
+            let progress = |done: u64, total: u64| {
+                if let Some(token) = context.meta.get_progress_token() {
+                    // The protocol wants each report to be above the last, even where nothing can be counted.
+                    reported.set((done as f64).max(reported.get() + 0.01));
+                    let mut notice = ProgressNotificationParam::new(token, reported.get());
+                    notice.total = (total > 0).then_some(total as f64);
+                    let peer = context.peer.clone();
+                    runtime.spawn(async move { peer.notify_progress(notice).await });
+                }
+                !context.ct.is_cancelled()
+            };
+            server.tools[place].call(&server.caller, request.arguments.unwrap_or_default(), &progress)
+        });
+        let result = match outcome.await {
+            Ok(Ok(reply)) => {
+                let image = reply
+                    .png
+                    .map(|png| ContentBlock::image(base64::engine::general_purpose::STANDARD.encode(png), "image/png"));
+                CallToolResult::success([ContentBlock::text(reply.text)].into_iter().chain(image).collect())
+            }
+            Ok(Err(failure)) => CallToolResult::error(vec![ContentBlock::text(failure.message)]),
+            Err(panic) => CallToolResult::error(vec![ContentBlock::text(format!("Stage failed: {panic}"))]),
+        };
+        Ok(result.into())
+    }
+}

@@ -1,0 +1,127 @@
+//! What a tool is, and the one path by which it is called.
+
+use crate::caller::Caller;
+use crate::reply::Reply;
+use crate::{params, schema};
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use stage_model::show::Fields;
+use stage_model::{Failure, Result, refuse};
+
+pub const BUDGET_CEILING: usize = 20_000;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Effect {
+    Reads,
+    /// It changes a game or a file, except in these values of its `action`.
+    Changes {
+        except: &'static [&'static str],
+    },
+}
+
+type Handler = Box<dyn Fn(&Call, Fields) -> Result<Reply> + Send + Sync>;
+
+pub struct Tool {
+    pub name: &'static str,
+    pub description: &'static str,
+    pub effect: Effect,
+    /// What it does cannot be taken back.
+    pub destructive: bool,
+    pub default_budget: usize,
+    takes_game: bool,
+    own_schema: fn() -> Fields,
+    handler: Handler,
+}
+
+/// One call of a tool.
+pub struct Call<'a> {
+    pub caller: &'a Caller,
+    pub game: Option<String>,
+    pub budget: usize,
+    /// Tells how far a long call is (done, total); `false` means that it was cancelled.
+    pub progress: &'a dyn Fn(u64, u64) -> bool,
+}
+
+impl Tool {
+    /// A reading tool about a running game. The parameters' doc comments become their descriptions.
+    pub fn new<P: DeserializeOwned + JsonSchema + 'static>(
+        name: &'static str,
+        description: &'static str,
+        run: fn(&Call, P) -> Result<Reply>,
+    ) -> Self {
+        let handler = move |call: &Call, arguments: Fields| {
+            let parsed = serde_json::from_value(arguments.into())
+                .map_err(|error| Failure::wrong_call(format!("Bad parameters: {error}.")));
+            run(call, parsed?)
+        };
+        Self {
+            name,
+            description,
+            effect: Effect::Reads,
+            destructive: false,
+            default_budget: 800,
+            takes_game: true,
+            own_schema: schema::of::<P>,
+            handler: Box::new(handler),
+        }
+    }
+
+    pub fn budget(self, default_budget: usize) -> Self {
+        Self { default_budget, ..self }
+    }
+
+    pub fn changes(self, except: &'static [&'static str]) -> Self {
+        Self { effect: Effect::Changes { except }, ..self }
+    }
+
+    pub fn destructive(self) -> Self {
+        Self { destructive: true, ..self }
+    }
+
+    #[allow(dead_code)]
+    pub fn without_game(self) -> Self {
+        Self { takes_game: false, ..self }
+    }
+
+    pub fn is_offered(&self, read_only: bool) -> bool {
+        !read_only || self.effect != Effect::Changes { except: &[] }
+    }
+
+    /// With the marks that [`params`] goes by; see [`schema::advertised`].
+    pub fn schema(&self, read_only: bool) -> Fields {
+        let mut schema = (self.own_schema)();
+        let properties = &mut schema["properties"];
+        if let (true, Effect::Changes { except }) = (read_only, self.effect) {
+            properties["action"]["enum"] = json!(except);
+        }
+        if self.takes_game {
+            properties["game"] = json!({ "type": "string" });
+        }
+        properties["token_budget"] = json!({ "type": "integer", "minimum": 1 });
+        schema
+    }
+
+    pub fn call(&self, caller: &Caller, arguments: Fields, progress: &dyn Fn(u64, u64) -> bool) -> Result<Reply> {
+        let mut arguments = params::understand(arguments, &self.schema(false))?;
+        if let (true, Effect::Changes { except }) = (caller.read_only, self.effect)
+            && !except.iter().any(|action| arguments.get("action").is_some_and(|given| given == action))
+        {
+            refuse!("This server is read-only, so {} offers only: {}.", self.name, except.join(", "));
+        }
+        let game = arguments.shift_remove("game").and_then(|game| game.as_str().map(String::from));
+        let asked = arguments.shift_remove("token_budget").as_ref().and_then(Value::as_u64);
+        let budget =
+            asked.map_or_else(|| self.budget_for(&arguments), |asked| asked.min(BUDGET_CEILING as u64) as usize);
+        let call = Call { caller, game, budget, progress };
+        (self.handler)(&call, arguments).map_err(|failure| crate::reply::fit_failure(failure, budget))
+    }
+
+    fn budget_for(&self, arguments: &Fields) -> usize {
+        match arguments.get("detail").and_then(Value::as_str) {
+            Some("summary") => 200,
+            Some("full") => 2000,
+            _ => self.default_budget,
+        }
+    }
+}

@@ -1,0 +1,19 @@
+//! The registry. A tool is one file and one line here; the MCP server, the commands and the reference follow from it.
+
+macro_rules! registry {
+    ($($name:ident,)*) => {
+        $(mod $name;)*
+
+        pub fn all() -> Vec<crate::tool::Tool> {
+            vec![$($name::tool()),*]
+        }
+    };
+}
+
+registry! {
+    game,
+    spatial_snapshot,
+    scene_tree,
+    spatial_delta,
+    logs,
+}

@@ -1,0 +1,89 @@
+use crate::games::{self, Games};
+use crate::launch::{self, Options, Player};
+use crate::reply::{self, Format, Reply};
+use crate::tool::{Call, Tool};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use stage_model::draft::Draft;
+use stage_model::show::Fields;
+use stage_model::{Result, fields};
+use stage_wire::game_dir::{GameDir, Launch, Record};
+use stage_wire::message::{self as wire, Answer};
+
+pub fn tool() -> Tool {
+    Tool::new("game", "Launch, list, check, stop or restart games. Needs no change to the project; restart picks up edits.", run)
+        .changes(&["list", "status"])
+        .destructive()
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Params {
+    action: Action,
+    #[serde(flatten)]
+    options: Options,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Action {
+    Launch,
+    List,
+    Status,
+    Stop,
+    Restart,
+}
+
+fn run(call: &Call, Params { action, options }: Params) -> Result<Reply> {
+    let pick = || games::pick(call.caller, call.game.as_deref(), options.project.as_deref());
+    match action {
+        Action::Launch => call.reply(launch::launch(call, options, Player::Agent)?, Format::Json),
+        Action::Restart => call.reply(launch::restart(call, &pick()?, options)?, Format::Json),
+        Action::List => Ok(list(call)),
+        Action::Status => {
+            let mut heard = call.ask(&pick()?, wire::Call::Status)?;
+            if let Answer::Draft(draft) = &mut heard.answer {
+                draft.head.shift_insert(0, "game".into(), heard.game.id().into());
+            }
+            call.reply(heard, Format::Json)
+        }
+        Action::Stop => {
+            let game = pick()?;
+            if !game.is_alive() {
+                return Err(games::ended(call.caller, &game));
+            }
+            launch::stop(call, &game)?;
+            Ok(reply::fit_draft(call.budget, &Draft::new(fields! { "game": game.id(), "stopped": true })))
+        }
+    }
+}
+
+fn list(call: &Call) -> Reply {
+    let Games { running, ended } = games::survey(&call.caller.home);
+    let mut draft = Draft::new(fields! { "games": [] });
+    // Side by side, or each stalled game would add its wait.
+    let caller = call.caller;
+    let rows: Vec<Fields> = std::thread::scope(|scope| {
+        let asking: Vec<_> = running.iter().map(|game| scope.spawn(move || row(caller, game))).collect();
+        asking.into_iter().filter_map(|row| row.join().ok()).collect()
+    });
+    rows.into_iter().for_each(|row| draft.push("games", row));
+    if let Some((game, exit)) = ended.first().filter(|(_, exit)| exit.crashed) {
+        draft.push("ended", fields! { "game": game.id(), "project": exit.project, "how": exit.how });
+    }
+    reply::fit_draft(call.budget, &draft)
+}
+
+fn row(caller: &crate::caller::Caller, game: &GameDir) -> Fields {
+    let mut row = fields! { "game": game.id(), "project": game.project(), "pid": game.read::<Record>().map(|record| record.pid) };
+    row.extend(game.read::<Launch>().is_none().then(|| ("started_by".into(), "editor".into())));
+    match caller.ask(game, 0, wire::Call::Status, &|_, _| true) {
+        Ok(heard) => {
+            row.insert("frame".into(), heard.frame.into());
+            if let Answer::Draft(status) = heard.answer {
+                row.extend(status.head.into_iter().filter(|(name, _)| ["scene", "frozen", "args"].contains(&name.as_str())));
+            }
+        }
+        Err(failure) => drop(row.insert("trouble".into(), failure.message.into())),
+    }
+    row
+}

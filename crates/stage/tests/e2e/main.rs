@@ -1,0 +1,4 @@
+//! Stage as its users meet it: real Godot, through a real MCP client and through the command line.
+
+mod doors;
+mod support;

@@ -1,0 +1,189 @@
+//! One game's folder: how it was started, how to reach it, and how it ended.
+//!
+//! A game runs exactly as long as the lock on `alive` is held, so a reused process id or port misleads nobody.
+
+use crate::home::write_atomically;
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use stage_model::{Doing, Result};
+use std::fs::{self, File, TryLockError};
+use std::net::SocketAddr;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+/// Tells the probe of a launched game where its folder is.
+pub const GAME_DIR_VARIABLE: &str = "STAGE_GAME_DIR";
+/// Tells the boot script what to load.
+pub const EXTENSION_VARIABLE: &str = "STAGE_EXTENSION";
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct GameDir(PathBuf);
+
+pub trait Document: Serialize + DeserializeOwned {
+    const FILE: &str;
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum UserData {
+    #[default]
+    Copy,
+    Empty,
+    Real,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Lifetime {
+    /// It ends with the process that launched it.
+    Launcher,
+    /// It ends when no call has come for this long.
+    Idle(Duration),
+    Unbounded,
+}
+
+/// How Stage started the game. Games started by the editor have none.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Launch {
+    pub project: PathBuf,
+    pub godot: PathBuf,
+    pub scene: Option<String>,
+    pub headless: bool,
+    pub frozen: bool,
+    pub seed: u32,
+    pub user_data: UserData,
+    pub args: Vec<String>,
+    /// One tick per frame at a fixed step, paced by the probe.
+    pub own_clock: bool,
+    /// A person plays: their input counts, and they see the game's output.
+    pub played: bool,
+    pub lifetime: Lifetime,
+    pub restarts: u32,
+}
+
+/// How to reach the probe. The key allows running code.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Record {
+    pub protocol: u32,
+    pub address: SocketAddr,
+    pub key: String,
+    pub pid: u32,
+    pub project: PathBuf,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Exit {
+    pub project: PathBuf,
+    /// Completes "The game …".
+    pub how: String,
+    pub crashed: bool,
+}
+
+impl Document for Launch {
+    const FILE: &str = "launch.json";
+}
+
+impl Document for Record {
+    const FILE: &str = "record.json";
+}
+
+impl Document for Exit {
+    const FILE: &str = "exit.json";
+}
+
+impl Record {
+    pub fn new_key() -> Result<String> {
+        let mut bytes = [0; 16];
+        getrandom::fill(&mut bytes).doing("make a key")?;
+        Ok(format!("{:032x}", u128::from_le_bytes(bytes)))
+    }
+
+    pub fn admits(&self, key: &str) -> bool {
+        constant_time_eq::constant_time_eq(self.key.as_bytes(), key.as_bytes())
+    }
+}
+
+impl GameDir {
+    pub fn at(path: PathBuf) -> Self {
+        Self(path)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn id(&self) -> String {
+        self.0.file_name().unwrap_or_default().to_string_lossy().into()
+    }
+
+    pub fn read<T: Document>(&self) -> Option<T> {
+        serde_json::from_slice(&fs::read(self.0.join(T::FILE)).ok()?).ok()
+    }
+
+    pub fn write<T: Document>(&self, document: &T) -> Result<()> {
+        write_atomically(
+            &self.0.join(T::FILE),
+            &serde_json::to_vec(document).doing(format_args!("encode {}", T::FILE))?,
+        )
+    }
+
+    pub fn remove<T: Document>(&self) {
+        fs::remove_file(self.0.join(T::FILE)).ok();
+    }
+
+    pub fn project(&self) -> Option<PathBuf> {
+        let launched = || self.read::<Launch>().map(|launch| launch.project);
+        launched()
+            .or_else(|| self.read::<Record>().map(|record| record.project))
+            .or_else(|| self.read::<Exit>().map(|exit| exit.project))
+    }
+
+    /// The game counts as running until the file is dropped, or its process dies.
+    pub fn hold_alive(&self) -> Result<File> {
+        let file = File::create(self.0.join("alive")).doing("create the game's lock")?;
+        file.lock().doing("lock the game's folder")?;
+        Ok(file)
+    }
+
+    pub fn is_alive(&self) -> bool {
+        File::open(self.0.join("alive"))
+            .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+
+    pub fn wait_for_end(&self) {
+        File::open(self.0.join("alive")).and_then(|file| file.lock_shared()).ok();
+    }
+
+    /// Its presence asks the supervisor to end the game.
+    pub fn stop_request(&self) -> PathBuf {
+        self.0.join("stop")
+    }
+
+    /// Its modification time is that of the last call.
+    pub fn last_use(&self) -> PathBuf {
+        self.0.join("used")
+    }
+
+    /// The engine's own standard output and error.
+    pub fn output(&self) -> PathBuf {
+        self.0.join("output.txt")
+    }
+
+    pub fn log(&self) -> PathBuf {
+        self.0.join("log.jsonl")
+    }
+
+    /// Stands in for the system's data folder, so that `user://` is private to this game.
+    pub fn private_data(&self) -> PathBuf {
+        self.0.join("data")
+    }
+}
+
+/// The variable from which Godot derives `user://`.
+pub const DATA_VARIABLE: &str = if cfg!(windows) {
+    "APPDATA"
+} else if cfg!(target_os = "macos") {
+    "HOME"
+} else {
+    "XDG_DATA_HOME"
+};

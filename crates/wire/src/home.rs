@@ -1,0 +1,79 @@
+//! The folder where Stage keeps everything that belongs to one user.
+
+use crate::game_dir::GameDir;
+use stage_model::{Doing, Failure, Result};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+#[derive(Clone, Debug)]
+pub struct Home(PathBuf);
+
+impl Home {
+    pub fn locate() -> Result<Self> {
+        let path = match env::var_os("STAGE_HOME").filter(|path| !path.is_empty()) {
+            Some(path) => std::path::absolute(path).doing("read STAGE_HOME")?,
+            None => directories::BaseDirs::new()
+                .ok_or_else(|| Failure::new("This user has no home folder. Set STAGE_HOME."))?
+                .data_local_dir()
+                .join("godot-stage"),
+        };
+        Ok(Self(path))
+    }
+
+    pub fn at(path: PathBuf) -> Self {
+        Self(path)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    /// A folder in it that only this user can enter.
+    pub fn folder(&self, name: impl AsRef<Path>) -> Result<PathBuf> {
+        let path = self.0.join(name);
+        private_folder().recursive(true).create(&path).doing(format_args!("create {}", path.display()))?;
+        Ok(path)
+    }
+
+    /// Running and ended games alike.
+    pub fn games(&self) -> Vec<GameDir> {
+        let entries = fs::read_dir(self.0.join("games")).into_iter().flatten().flatten();
+        let mut games: Vec<GameDir> = entries.map(|entry| GameDir::at(entry.path())).collect();
+        games.sort_by_key(GameDir::id);
+        games
+    }
+
+    /// Claims a new id, made from the project folder's name.
+    pub fn new_game(&self, project: &Path) -> Result<GameDir> {
+        let name = project.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        let words = name.split(|c: char| !c.is_ascii_alphanumeric());
+        let stem: String = words.rev().find(|word| !word.is_empty()).unwrap_or("game").chars().take(12).collect();
+        let games = self.folder("games")?;
+        loop {
+            let path = games.join(format!("{stem}-{}", fastrand::u16(100..1000)));
+            match private_folder().create(&path) {
+                Err(error) if error.kind() == io::ErrorKind::AlreadyExists && self.games().len() < 800 => {}
+                created => return created.doing("create the game's folder").map(|()| GameDir::at(path)),
+            }
+        }
+    }
+}
+
+fn private_folder() -> fs::DirBuilder {
+    #[cfg_attr(not(unix), expect(unused_mut))]
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder
+}
+
+/// Readers see the old file or the new one, never a part. Only this user can read it.
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
+    let write = || {
+        let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
+        file.write_all(bytes)?;
+        file.persist(path).map(drop).map_err(|failure| failure.error)
+    };
+    write().doing(format_args!("write {}", path.display()))
+}

@@ -1,0 +1,123 @@
+//! Requests and replies.
+//!
+//! A connection opens with a [`Hello`]. Each [`Request`] then gets any number of [`Response::Progress`] and one
+//! [`Response::Done`].
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use stage_model::Failure;
+use stage_model::draft::Draft;
+use stage_model::log::LogQuery;
+use stage_model::perspective::Scope;
+use stage_model::show::Fields;
+use stage_model::snapshot::{Picture, SnapshotQuery};
+use stage_model::tree::{TreeAnswer, TreeQuery};
+use std::time::Duration;
+
+/// Changes whenever a probe and a program of different builds could misread each other.
+pub const PROTOCOL: u32 = 1;
+/// A working probe is never silent for longer than this.
+pub const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
+/// A main thread that has not come round for this long is stalled.
+pub const STALL: Duration = Duration::from_millis(1500);
+
+#[derive(Serialize, Deserialize)]
+pub struct Hello {
+    pub key: String,
+    pub caller: String,
+    /// The caller is gone for good once its last connection closes.
+    pub resident: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Request {
+    /// Tokens; the probe reads no more than could fit.
+    pub budget: usize,
+    pub call: Call,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Call {
+    /// Answers once start-up has settled, or says what broke it.
+    Settle,
+    Status,
+    Quit,
+    /// Ends the call in progress on this connection.
+    Cancel,
+    Snapshot(At<SnapshotQuery>),
+    Tree(At<TreeQuery>),
+    Delta(DeltaQuery),
+    /// The reply that named this cursor had room for only so many changes.
+    Reported {
+        cursor: String,
+        changes: usize,
+    },
+    Logs(LogQuery),
+}
+
+/// A query, with the frame that it is about.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct At<T> {
+    #[serde(flatten)]
+    pub query: T,
+    /// With offset: continue in that reply's frame
+    pub cursor: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct DeltaQuery {
+    /// A cursor. Default: your last snapshot, delta or step
+    pub since: Option<String>,
+    #[serde(flatten)]
+    pub scope: Scope,
+}
+
+/// Marks the schema of a [`Free`] value.
+pub const FREE_MARK: &str = "x-free";
+
+/// A value whose type only the game knows. Advertised as a string, which every client can send; taken as any JSON.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Free(pub serde_json::Value);
+
+impl JsonSchema for Free {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "Free".into()
+    }
+
+    fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        schemars::json_schema!({ "type": "string", FREE_MARK: true })
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Response {
+    Progress { done: u64, total: u64 },
+    Done(Box<Reply>),
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Reply {
+    pub frame: u64,
+    pub new_errors: Option<Fields>,
+    pub answer: Result<Answer, Failure>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Answer {
+    Draft(Draft),
+    Picture(Picture),
+    Tree(TreeAnswer),
+    /// The draft's items from `first_change` on are changes, which the cursor takes as reported.
+    Changes {
+        draft: Draft,
+        cursor: String,
+        first_change: usize,
+    },
+}
+
+impl From<Fields> for Answer {
+    fn from(head: Fields) -> Self {
+        Answer::Draft(Draft::new(head))
+    }
+}
