@@ -25,7 +25,8 @@ pub(crate) fn mismatch(given: &Value, wanted: &str) -> Error {
     Error(format!("expected {wanted}, got {shown}{}", if shown.len() < text.len() { "…" } else { "" }))
 }
 
-pub(crate) fn coerce(given: &Value, declared: &Type) -> Result<Value, Error> {
+/// As [`convert`], for a value that has been read already.
+pub fn coerce(given: &Value, declared: &Type) -> Result<Value, Error> {
     if let Value::String(text) = given {
         return from_text(text, declared);
     }

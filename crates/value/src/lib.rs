@@ -16,7 +16,7 @@ mod math;
 mod types;
 mod value;
 
-pub use convert::convert;
+pub use convert::{coerce, convert};
 pub use kind::Kind;
 pub use literal::parse;
 pub use types::{Role, Type};

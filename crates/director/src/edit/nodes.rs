@@ -1,0 +1,332 @@
+//! The ops that change a scene's tree.
+
+use anyhow::{Context, Result, bail, ensure};
+use stage_value::{Value, quote};
+
+use super::op::Op;
+use super::relink::Change;
+use super::structure::path_fields;
+use super::{Editor, Target};
+use crate::files::extension;
+use crate::node_path::{self, ROOT};
+use crate::scene::{creates, path_field, path_of, string_list};
+use crate::schema::Schema;
+use crate::text::Id;
+use crate::text::scan::Pointer;
+use crate::{did_you_mean, uid};
+
+fn check_name(name: &str) -> Result<()> {
+    let valid = !name.trim().is_empty() && !name.contains(|c: char| ".:@/\"%".contains(c) || c.is_control());
+    ensure!(valid, "{} cannot name a node: a name is not empty and has none of . : @ / \" %", quote(name));
+    Ok(())
+}
+
+/// `enemy_spawner.tscn` gives `EnemySpawner`.
+fn name_from_file(path: &str) -> String {
+    let stem = std::path::Path::new(path).file_stem().unwrap_or_default().to_string_lossy();
+    let words = stem.split(|c: char| !c.is_alphanumeric()).map(str::chars);
+    words.flat_map(|mut word| word.next().into_iter().flat_map(char::to_uppercase).chain(word)).collect()
+}
+
+fn unique_id() -> String {
+    fastrand::i32(1..).to_string()
+}
+
+impl<'a> Editor<'a> {
+    pub(super) fn scene_create(&mut self, op: &Op) -> Result<()> {
+        let path = self.scene.path.clone();
+        ensure!(self.scene.doc.order().is_empty(), "{path} already exists; leave out scene_create to edit it");
+        ensure!(extension(&path) == "tscn", "a scene's path ends in .tscn; resource_set makes a .tres");
+        self.scene.insert(0, &format!("[gd_scene format=3 uid=\"{}\"]", uid::random()))?;
+        self.create_node(op, None, "inherits")
+    }
+
+    pub(super) fn node_add(&mut self, op: &Op) -> Result<()> {
+        let parent = self.project.find(&self.scene, &op.text("parent")?.unwrap_or(ROOT.into()))?;
+        self.create_node(op, Some(&parent), "scene")
+    }
+
+    fn create_node(&mut self, op: &Op, parent: Option<&str>, scene_key: &str) -> Result<()> {
+        let (mut class, mut instance) = (None, None);
+        let natural = match (op.text("type")?, op.text(scene_key)?) {
+            (Some(name), None) => {
+                class = Some(Schema::creatable(self.project, &name, "Node")?);
+                name_from_file(&name)
+            }
+            (None, Some(file)) => {
+                instance = Some(Pointer::Ext.spell(&self.refer_to(&file, "PackedScene")?));
+                self.project.scene(&self.project.files.existing(&file)?)?.root_name().into()
+            }
+            _ => bail!("give either `type` or `{scene_key}`"),
+        };
+        let name = match (op.text("name")?, parent) {
+            (Some(name), _) => name,
+            (None, Some(parent)) => self.free_name(parent, &natural)?,
+            (None, None) => name_from_file(&self.scene.path),
+        };
+        check_name(&name)?;
+        let siblings = op
+            .int("index")?
+            .zip(parent)
+            .map(|(index, parent)| anyhow::Ok((self.child_names(parent)?, index)))
+            .transpose()?;
+        if let Some(parent) = parent {
+            self.check_vacant(parent, &name)?;
+            self.open_instances(parent)?;
+        }
+        let has_ids = match self.scene.node(ROOT) {
+            Some(root) => self.scene.doc[root].raw_field("unique_id").is_some(),
+            None => self.project.engine.build()?.minor >= 6,
+        };
+        let fields = [
+            ("name", Some(quote(&name))),
+            ("type", class.as_ref().map(|schema| quote(schema.class()))),
+            ("parent", parent.map(quote)),
+            ("unique_id", has_ids.then(unique_id)),
+            ("instance", instance),
+        ];
+        let fields: String = fields.into_iter().filter_map(|(key, raw)| Some(format!(" {key}={}", raw?))).collect();
+        let position = parent.map_or(self.scene.doc.order().len(), |parent| self.end_of_subtree(parent));
+        let id = self.scene.insert(position, &format!("[node{fields}]"))?;
+        let path = path_of(&self.scene.doc[id]);
+        if let Some((siblings, index)) = siblings {
+            self.place(&path, siblings, index)?;
+        }
+        let target = Target::Node(path.clone());
+        if let Some(schema) = &class {
+            self.attach_class_script(&target, schema)?;
+        }
+        if let Some(script) = op.get("script") {
+            self.set_script(&target, script)?;
+        }
+        if let Some(groups) = op.names("groups")? {
+            self.store_groups(&path, groups)?;
+        }
+        self.set_properties(&target, &op.object("properties")?)
+    }
+
+    fn check_vacant(&self, parent: &str, name: &str) -> Result<()> {
+        let path = node_path::join(parent, name);
+        ensure!(!self.project.exists(&self.scene, &path)?, "`{path}` already exists; choose another name");
+        Ok(())
+    }
+
+    /// The name itself, or else with the next free number.
+    fn free_name(&self, parent: &str, name: &str) -> Result<String> {
+        let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
+        let first = name[stem.len()..].parse::<u32>().map_or(2, |number| u64::from(number) + 1);
+        for candidate in std::iter::once(name.to_owned()).chain((first..).map(|number| format!("{stem}{number}"))) {
+            if !self.project.exists(&self.scene, &node_path::join(parent, &candidate))? {
+                return Ok(candidate);
+            }
+        }
+        bail!("no name is free")
+    }
+
+    /// A node that this file makes, and so may rename, move, copy or remove.
+    fn own_node(&self, op: &Op) -> Result<String> {
+        let path = self.node(op, "node")?;
+        if !self.scene.creates(&path) {
+            let origin = self.project.layers(&self.scene, &path)?.origin().map_or("", |scene| &scene.path);
+            bail!("`{path}` belongs to {origin}; edit that scene, or override its properties here");
+        }
+        Ok(path)
+    }
+
+    pub(super) fn node_remove(&mut self, op: &Op) -> Result<()> {
+        let path = self.own_node(op)?;
+        let (parent, name) = node_path::split(&path).context("the root cannot be removed")?;
+        let mut siblings = self.child_names(parent)?;
+        siblings.retain(|other| other != name);
+        self.relink(&Change::Remove(&path), None)?;
+        let doc = &self.scene.doc;
+        let touching = doc.iter().filter(|(_, section)| {
+            path_fields(section)
+                .iter()
+                .filter_map(|field| path_field(section, field))
+                .any(|end| node_path::within(&end, &path))
+        });
+        let gone: Vec<Id> = touching.map(|(id, _)| id).chain(self.scene.node(&path)).collect();
+        self.remove_sections(gone)?;
+        self.relieve(parent);
+        self.departed.push(path.clone());
+        self.restore_order(parent, &siblings)
+    }
+
+    pub(super) fn node_rename(&mut self, op: &Op) -> Result<()> {
+        let (old, name) = (self.own_node(op)?, op.required("name")?);
+        check_name(&name)?;
+        let id = self.writable_section(&Target::Node(old.clone()))?;
+        let old_name = self.scene.doc[id].field("name").unwrap_or_default().into_owned();
+        if old_name == name {
+            return Ok(());
+        }
+        match node_path::split(&old) {
+            Some((parent, _)) => {
+                self.check_vacant(parent, &name)?;
+                if self.scene.doc[id].get("unique_name_in_owner") == Some("true") {
+                    self.check_unique(&old, &name)?;
+                }
+                let new = node_path::join(parent, &name);
+                self.relink(&Change::Rename(&old, &new), None)?;
+                self.repath(self.scene.doc.order().to_vec(), &old, &new, false)?;
+                self.departed.push(old);
+            }
+            None => self.departed.push(format!("/root/{old_name}")),
+        }
+        self.scene.doc.set_field(id, "name", Some(&quote(&name)))?;
+        self.scene.reindex()
+    }
+
+    /// Rewrites the paths in these sections' headers. In a copy, the ids that back up a path would lead to the original.
+    fn repath(&mut self, ids: Vec<Id>, old: &str, new: &str, are_copies: bool) -> Result<()> {
+        for id in ids {
+            for field in path_fields(&self.scene.doc[id]) {
+                let path = path_field(&self.scene.doc[id], field).filter(|path| node_path::within(path, old));
+                let Some(path) = path.map(|path| node_path::rebase(&path, old, new)) else { continue };
+                self.scene.doc.set_field(id, field, Some(&quote(&path)))?;
+                if are_copies {
+                    self.scene.doc.set_field(id, &format!("{field}_id_path"), None)?;
+                    self.scene.doc.set_field(id, &format!("{field}_uid_path"), None)?;
+                }
+            }
+        }
+        self.relieved = self.relieved.iter().map(|path| node_path::rebase(path, old, new)).collect();
+        Ok(())
+    }
+
+    /// Gives the top section of a moved or copied subtree its new place.
+    fn reparent(&mut self, id: Id, parent: &str, keeps_index: bool) -> Result<()> {
+        self.scene.doc.set_field(id, "parent", Some(&quote(parent)))?;
+        self.scene.doc.set_field(id, "parent_id_path", None)?;
+        if keeps_index { Ok(()) } else { self.scene.doc.set_field(id, "index", None) }
+    }
+
+    pub(super) fn node_move(&mut self, op: &Op) -> Result<()> {
+        let old = self.own_node(op)?;
+        let (old_parent, name) = node_path::split(&old).context("the root cannot be moved")?;
+        ensure!(op.get("parent").or(op.get("index")).is_some(), "give `parent`, `index` or both");
+        let parent = if op.get("parent").is_some() { self.node(op, "parent")? } else { old_parent.into() };
+        let mut left_behind = self.child_names(old_parent)?;
+        left_behind.retain(|other| other != name);
+        if parent == old_parent {
+            return op.int("index")?.map_or(Ok(()), |index| self.place(&old, left_behind, index));
+        }
+        ensure!(!node_path::within(&parent, &old), "`{old}` cannot go inside itself");
+        self.check_vacant(&parent, name)?;
+        let (new, siblings) = (node_path::join(&parent, name), self.child_names(&parent)?);
+        let schema = self.node_schema(&old)?;
+        let frames = match op.flag("keep_local")? {
+            true => None,
+            false => self.frame_under(old_parent, &schema)?.zip(self.frame_under(&parent, &schema)?),
+        };
+        let reach = self.implied_reach(&old, &schema)?;
+        let id = self.writable_section(&Target::Node(old.clone()))?;
+
+        self.relink(&Change::Move(&old, &new), None)?;
+        self.open_instances(&parent)?;
+        let (sections, end) = (self.scene.subtree(&old), self.end_of_subtree(&parent));
+        self.scene.doc.relocate(&sections, end);
+        self.repath(self.scene.doc.order().to_vec(), &old, &new, false)?;
+        // The editor gives every node of an inherited scene an index.
+        let inherits = self.scene.node(ROOT).is_some_and(|root| self.scene.doc[root].raw_field("instance").is_some());
+        self.reparent(id, &parent, inherits)?;
+        self.scene.reindex()?;
+        self.place(&new, siblings, op.int("index")?.unwrap_or(-1))?;
+        self.restore_order(old_parent, &left_behind)?;
+        self.relieve(old_parent);
+
+        if let Some((key, end)) = reach {
+            let value = Value::NodePath(node_path::relative(&new, &node_path::rebase(&end, &old, &new)));
+            let target = Target::Node(new.clone());
+            self.unstore(&target, key)?;
+            self.store_plain(&target, &schema, key, &value)?;
+        }
+        if let Some((from, to)) = frames {
+            self.keep_in_place(&new, &schema, from, to)?;
+        }
+        self.departed.push(old.clone());
+        Ok(())
+    }
+
+    pub(super) fn node_duplicate(&mut self, op: &Op) -> Result<()> {
+        let old = self.own_node(op)?;
+        let (old_parent, old_name) =
+            node_path::split(&old).context("the root cannot be duplicated; instance the scene instead")?;
+        let parent = if op.get("parent").is_some() { self.node(op, "parent")? } else { old_parent.into() };
+        ensure!(!node_path::within(&parent, &old), "the copy cannot go inside `{old}`");
+        let name = op.text("name")?.map_or_else(|| self.free_name(&parent, old_name), Ok)?;
+        check_name(&name)?;
+        self.check_vacant(&parent, &name)?;
+        self.open_instances(&parent)?;
+        let new = node_path::join(&parent, &name);
+
+        let nodes = self.scene.subtree(&old);
+        let starts_inside = |(_, section): &(Id, &crate::text::Section)| {
+            section.tag() != "node"
+                && path_fields(section)
+                    .first()
+                    .and_then(|field| path_field(section, field))
+                    .is_some_and(|path| node_path::within(&path, &old))
+        };
+        let others: Vec<Id> = self.scene.doc.iter().filter(starts_inside).map(|(id, _)| id).collect();
+        let (end, mut copies) = (self.end_of_subtree(&parent), Vec::new());
+        for (count, id) in nodes.iter().chain(&others).enumerate() {
+            let section = self.scene.doc[*id].clone();
+            let position = if count < nodes.len() { end + count } else { self.scene.doc.after_last(&[section.tag()]) };
+            copies.push(self.scene.doc.insert(position, section.body())?);
+        }
+        // The copies still have the originals' paths, which is what their NodePaths start from.
+        self.relink(&Change::Copy(&old, &new), Some(&copies))?;
+        self.repath(copies.clone(), &old, &new, true)?;
+        self.reparent(copies[0], &parent, false)?;
+        self.scene.doc.set_field(copies[0], "name", Some(&quote(&name)))?;
+        for &id in copies[..nodes.len()].iter() {
+            if creates(&self.scene.doc[id]) {
+                self.scene.doc.unset(id, "unique_name_in_owner")?;
+                let fresh = self.scene.doc[id].raw_field("unique_id").map(|_| unique_id());
+                self.scene.doc.set_field(id, "unique_id", fresh.as_deref())?;
+            }
+        }
+        self.scene.reindex()?;
+        self.set_properties(&Target::Node(new), &op.object("properties")?)
+    }
+
+    pub(super) fn groups_set(&mut self, op: &Op) -> Result<()> {
+        let path = self.node(op, "node")?;
+        let (all, added, removed) = (op.names("groups")?, op.names("add")?, op.names("remove")?);
+        ensure!(all.is_some() || added.is_some() || removed.is_some(), "give `groups`, `add` or `remove`");
+        let layers = self.project.layers(&self.scene, &path)?;
+        let mut groups = all.unwrap_or_else(|| layers.groups());
+        groups.extend(added.unwrap_or_default());
+        for group in removed.unwrap_or_default() {
+            ensure!(
+                groups.contains(&group),
+                "`{path}` is not in `{group}`{}",
+                did_you_mean(&group, groups.iter().map(String::as_str))
+            );
+            groups.retain(|other| *other != group);
+        }
+        if let Some(kept) = layers.inherited().groups().iter().find(|group| !groups.contains(group)) {
+            bail!("`{path}` has the group `{kept}` from the scene that it comes from; keep it, or remove it there");
+        }
+        self.store_groups(&path, groups)
+    }
+
+    fn store_groups(&mut self, path: &str, mut groups: Vec<String>) -> Result<()> {
+        let layers = self.project.layers(&self.scene, path)?;
+        let own = layers.0[0].section.map(|section| string_list(section, "groups")).unwrap_or_default();
+        let inherited = layers.inherited().groups();
+        groups.retain(|group| own.contains(group) || !inherited.contains(group));
+        groups.sort();
+        groups.dedup();
+        if groups.len() == own.len() && groups.iter().all(|group| own.contains(group)) {
+            return Ok(());
+        }
+        let raw = (!groups.is_empty())
+            .then(|| format!("{:#}", Value::array(groups.into_iter().map(Value::String).collect())));
+        let id = self.writable_section(&Target::Node(path.into()))?;
+        self.scene.doc.set_field(id, "groups", raw.as_deref())?;
+        self.drop_if_empty(id)
+    }
+}

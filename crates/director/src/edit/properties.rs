@@ -1,0 +1,295 @@
+//! Checks what a user wants a property to be against what Godot declares.
+
+use anyhow::{Context, Result, bail, ensure};
+use serde_json::Value as Json;
+use stage_value::{Kind, Role, Type, Value, convert};
+
+use super::op::{Fields, Op};
+use super::store::Keep;
+use super::trial::is_doubtful;
+use super::{Editor, Target};
+use crate::engine::Property;
+use crate::node_path;
+use crate::scene::string_list;
+use crate::schema::Schema;
+use crate::text::scan::decode;
+use crate::{did_you_mean, transform};
+
+pub fn holds_nodes(declared: &Type) -> bool {
+    match declared {
+        Type::Object { role, .. } => *role == Role::Node,
+        Type::Array(element) => holds_nodes(element),
+        Type::Dictionary(key, value) => holds_nodes(key) || holds_nodes(value),
+        _ => false,
+    }
+}
+
+fn any_resource() -> Type {
+    Type::Object { role: Role::Resource, classes: String::new() }
+}
+
+/// The type to try for a property that may only come into being by being set.
+fn guess(given: &Json) -> Type {
+    if convert(given, &any_resource()).is_ok_and(|value| value != Value::Nil) { any_resource() } else { Type::Any }
+}
+
+/// What the keys of one op leave for the engine to settle.
+#[derive(Default)]
+struct Pending<'a> {
+    /// Written with a guessed type.
+    unknown: Vec<(&'a str, &'a Json)>,
+    doubtful: Vec<(String, Value)>,
+}
+
+impl<'a> Editor<'a> {
+    pub(super) fn node_set(&mut self, op: &Op) -> Result<()> {
+        ensure!(op.get("properties").is_some(), "`properties` is missing");
+        self.set_properties(&Target::Node(self.node(op, "node")?), &op.object("properties")?)
+    }
+
+    pub(super) fn set_properties(&mut self, target: &Target, properties: &Fields) -> Result<()> {
+        if let Some(script) = properties.get("script") {
+            self.set_script(target, script).context("`script`")?;
+        }
+        if properties.keys().all(|key| key == "script") {
+            return Ok(());
+        }
+        let schema = self.schema(target)?;
+        let mut pending = Pending::default();
+        // These say how the others are to be read.
+        let goes_first = |key: &str| matches!(key, "rotation_order" | "anchors_preset" | "shader");
+        let (first, rest): (Vec<_>, Vec<_>) = properties.iter().partition(|(key, _)| goes_first(key));
+        for (key, given) in first.into_iter().chain(rest).filter(|(key, _)| *key != "script") {
+            self.set_property(target, &schema, key, given, &mut pending).with_context(|| format!("`{key}`"))?;
+        }
+        if !pending.unknown.is_empty() {
+            let listed = self.discover(target, &schema)?;
+            for (key, given) in pending.unknown {
+                let property = listed.find(&schema, key)?;
+                self.discovered.insert((self.kinship(target, &schema)?, key.into()), property.clone());
+                let value = self.assign(target, &schema, key, given, &property.declared(), None);
+                pending.doubtful.push((key.into(), value.with_context(|| format!("`{key}`"))?));
+            }
+        }
+        self.schedule_trial(target, &schema, properties, pending.doubtful)
+    }
+
+    /// Objects alike in this have the same dynamic properties, as far as their types go.
+    fn kinship(&self, target: &Target, schema: &Schema) -> Result<String> {
+        let values = self.layers(target)?.values();
+        let deciding = values.iter().filter(|(_, key, _)| key == "shader" || key.ends_with("/type"));
+        Ok(deciding.fold(schema.to_string(), |kinship, (.., raw)| kinship + raw))
+    }
+
+    fn set_property<'p>(
+        &mut self,
+        target: &Target,
+        schema: &Schema<'a>,
+        key: &'p str,
+        given: &'p Json,
+        pending: &mut Pending<'p>,
+    ) -> Result<()> {
+        if let Some((head, rest)) = key.split_once(':')
+            && (self.layers(target)?.get(head).is_some() || schema.property(head).is_ok_and(|found| found.is_some()))
+        {
+            return self.set_part(target, schema, head, rest, given);
+        }
+        if let Target::Node(path) = target
+            && (self.set_placement(path, schema, key, given)? || self.set_layout(path, schema, key, given)?)
+        {
+            return Ok(());
+        }
+        let resets = |declared: &Type| given.is_null() && declared.kind() != Kind::Object;
+        if let Some(name) = key.strip_prefix("metadata/") {
+            let valid = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+            ensure!(
+                valid && name.starts_with(|c: char| !c.is_ascii_digit()),
+                "a metadata name must be an ASCII identifier"
+            );
+            return self.assign(target, schema, key, given, &guess(given), Some("null")).map(drop);
+        }
+        let property = if key.contains('/') { Ok(schema.native(key)) } else { schema.property(key) };
+        let held = self.held_type(target, key)?;
+        match property {
+            Ok(Some(property)) if property.stored || held.is_some() || key.starts_with("theme_override_") => {
+                let declared = match property.declared() {
+                    // The engine's lists of buses, animations and the like depend on the scene.
+                    Type::Choice(kind, _) if schema.native(key).is_some() => Type::Plain(kind),
+                    declared => declared,
+                };
+                if resets(&declared) {
+                    return self.unstore(target, key);
+                }
+                let default = if key.starts_with("theme_override_") { Some("null") } else { schema.default(key) };
+                let value = self.assign(target, schema, key, given, &declared, default)?;
+                if schema.native(key).is_some() && is_doubtful(property, &value) {
+                    pending.doubtful.push((key.into(), value));
+                }
+                Ok(())
+            }
+            Ok(Some(_)) if !key.contains('/') => Err(not_stored(schema, key)),
+            // A line that Godot no longer knows can still be removed.
+            _ if given.is_null() && (held.is_some() || key.contains('/')) => self.unstore(target, key),
+            Ok(None) if !key.contains('/') && held.is_none() && !schema.has_dynamic_script() => {
+                bail!("{schema} has no such property{}", did_you_mean(key, schema.property_names()))
+            }
+            Err(unknown) => self.assign(target, schema, key, given, &held.ok_or(unknown)?, None).map(drop),
+            _ => {
+                let is_safe =
+                    |held: &Type| key.contains('/') && held.kind() != Kind::Object && convert(given, held).is_ok();
+                let discovered =
+                    self.discovered.get(&(self.kinship(target, schema)?, key.into())).map(Property::declared);
+                if let Some(held) = held.filter(is_safe) {
+                    self.assign(target, schema, key, given, &held, None)?;
+                } else if let Some(declared) = discovered {
+                    pending.doubtful.push((key.into(), self.assign(target, schema, key, given, &declared, None)?));
+                } else {
+                    self.assign(target, schema, key, given, &guess(given), None)?;
+                    pending.unknown.push((key, given));
+                }
+                Ok(())
+            }
+        }
+    }
+
+    /// The type of the value that the files already hold.
+    pub(super) fn held_type(&self, target: &Target, key: &str) -> Result<Option<Type>> {
+        let layers = self.layers(target)?;
+        let Some((_, raw)) = layers.get(key) else { return Ok(None) };
+        let as_nodes =
+            layers.sections().any(|(_, section)| string_list(section, "node_paths").iter().any(|name| name == key));
+        let node = Type::Object { role: Role::Node, classes: String::new() };
+        let constructor = raw.split(['(', '[']).next().and_then(Kind::from_name);
+        Ok(Some(match raw.as_bytes()[0] {
+            b'[' | b'A' if as_nodes => Type::Array(node.into()),
+            _ if as_nodes => node,
+            b'"' => Type::of(Kind::String),
+            b'&' => Type::of(Kind::StringName),
+            b'[' => Type::of(Kind::Array),
+            b'{' => Type::of(Kind::Dictionary),
+            _ => match constructor.map(Type::of).ok_or_else(|| decode(raw)) {
+                Ok(declared) => declared,
+                Err(Ok(Value::Bool(_))) => Type::of(Kind::Bool),
+                Err(Ok(Value::Int(_))) => Type::of(Kind::Int),
+                Err(Ok(Value::Float(_))) => Type::of(Kind::Float),
+                Err(_) => any_resource(),
+            },
+        }))
+    }
+
+    fn assign(
+        &mut self,
+        target: &Target,
+        schema: &Schema,
+        key: &str,
+        given: &Json,
+        declared: &Type,
+        default: Option<&str>,
+    ) -> Result<Value> {
+        let is_engines = schema.native(key).is_some() || key.contains('/') && !key.starts_with("metadata/");
+        let mut value = convert(given, declared)?;
+        self.find_resources(&mut value, is_engines);
+        let value = self.materialize(target, value)?;
+        check_animation_keys(key, &value)?;
+        if let Target::Node(path) = target {
+            self.check_node_value(path, key, &value)?;
+        }
+        self.store(
+            target,
+            schema,
+            key,
+            &value,
+            Keep { default, as_nodes: holds_nodes(declared) && value != Value::Nil },
+        )?;
+        Ok(value)
+    }
+
+    fn check_node_value(&mut self, path: &str, key: &str, value: &Value) -> Result<()> {
+        match value {
+            Value::Bool(true) if key == "unique_name_in_owner" => {
+                ensure!(self.scene.creates(path), "only the scene that makes a node can give it a unique name");
+                self.check_unique(path, node_path::split(path).map_or("", |(_, name)| name))?;
+            }
+            Value::NodePath(text) => {
+                let unique = |name: &str| self.scene.unique_names().remove(name);
+                let end = node_path::resolve(path, node_path::split_subnames(text).0, &unique);
+                if end.is_some_and(|end| {
+                    !end.starts_with("..") && !self.project.exists(&self.scene, &end).unwrap_or(true)
+                }) {
+                    self.note(format!(
+                        "{path}:{key} leads to no node yet; a NodePath starts at the node that holds it"
+                    ));
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    pub(super) fn check_unique(&self, path: &str, name: &str) -> Result<()> {
+        match self.scene.unique_names().get(name) {
+            Some(other) if other != path => bail!("%{name} is already `{other}`"),
+            _ => Ok(()),
+        }
+    }
+
+    /// `position:y`, or `shape:radius`.
+    fn set_part(&mut self, target: &Target, schema: &Schema<'a>, key: &str, part: &str, given: &Json) -> Result<()> {
+        let layers = self.layers(target)?;
+        let held = layers.get(key).map(|(_, raw)| raw).or_else(|| schema.default(key));
+        let current = match held {
+            _ if schema.extends("Node3D") && transform::PARTS_3D.contains(&key) => {
+                transform::Spatial::of(&layers).get(key)
+            }
+            _ if schema.extends("Control") && matches!(key, "position" | "size") => {
+                super::control::rectangle(&layers, key)
+            }
+            held => held.and_then(|raw| decode(raw).ok()).unwrap_or(Value::Nil),
+        };
+        let Value::Math(kind, mut numbers) = current else {
+            return self.set_in_resource(target, key, &Fields::from_iter([(part.to_owned(), given.clone())]));
+        };
+        let members = kind.members();
+        ensure!(members.len() == numbers.len(), "a {} is set whole", kind.name());
+        let names = || members.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", ");
+        let at = members
+            .iter()
+            .position(|(name, _)| *name == part)
+            .with_context(|| format!("a {} has {}", kind.name(), names()))?;
+        numbers[at] = convert(given, &Type::of(members[at].1))?.as_f64().unwrap_or_default();
+        self.set_properties(
+            target,
+            &Fields::from_iter([(key.to_owned(), Value::Math(kind, numbers).to_string().into())]),
+        )
+    }
+}
+
+/// Godot takes any value for a key, and only fails to apply it as the animation plays.
+fn check_animation_keys(key: &str, value: &Value) -> Result<()> {
+    if let (true, Value::Dictionary { entries, .. }) = (key.starts_with("tracks/"), value)
+        && let Some((_, Value::Array { items, .. })) = entries.iter().find(|(name, _)| name.as_str() == Some("values"))
+    {
+        let is_bare = |item: &Value| matches!(item, Value::Array { items, .. } if (2..=4).contains(&items.len()) && items.iter().all(|n| n.as_f64().is_some()));
+        ensure!(
+            !items.iter().any(is_bare),
+            "a key's value must say its type, as in \"Vector2(1, 2)\" or \"Color(1, 0, 0)\""
+        );
+    }
+    Ok(())
+}
+
+fn not_stored(schema: &Schema, key: &str) -> anyhow::Error {
+    let advice = match key {
+        _ if schema.native(key).is_none() => "; mark the variable @export".into(),
+        "name" => "; use node_rename".into(),
+        "playing" | "current_animation" | "assigned_animation" => "; set autoplay".into(),
+        _ => {
+            let stored = |name: &&str| schema.native(name).is_some_and(|property| property.stored);
+            key.strip_prefix("global_").map_or_else(
+                || did_you_mean(key, schema.property_names().filter(stored)),
+                |local| format!("; set {local}"),
+            )
+        }
+    };
+    anyhow::anyhow!("Godot does not keep this property in a file{advice}")
+}

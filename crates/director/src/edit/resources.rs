@@ -1,0 +1,369 @@
+//! The resources that a file refers to or has built in.
+
+use anyhow::{Context, Result, bail, ensure};
+use rustc_hash::{FxHashMap, FxHashSet};
+use stage_value::{Kind, Object, Type, Value, quote};
+
+use super::op::{Fields, Op};
+use super::store::Keep;
+use super::{Editor, Target};
+use crate::files::extension;
+use crate::node_path;
+use crate::scene::Scene;
+use crate::schema::{Schema, Script};
+use crate::text::Id;
+use crate::text::scan::{Pointer, links, replace_links};
+use crate::{did_you_mean, uid};
+
+const DEEPEST_RESOURCE: usize = 64;
+
+fn reference(kind: Pointer, id: &str) -> Value {
+    Value::Call(kind.name().into(), vec![Value::String(id.into())])
+}
+
+impl Editor<'_> {
+    pub(super) fn resource_set(&mut self, op: &Op) -> Result<()> {
+        let mut properties = op.object("properties")?;
+        let class = op.text("type")?;
+        let id = match (op.text("id")?, op.get("node").or(op.get("property"))) {
+            (Some(id), _) => self.built_in(&id)?,
+            (None, Some(_)) => {
+                let owner = match self.scene.main_resource() {
+                    Some(main) => Target::Resource(main),
+                    None => Target::Node(self.node(op, "node")?),
+                };
+                let key = op.required("property")?;
+                let keyed = match class {
+                    Some(class) => {
+                        properties.insert("type".into(), class.into());
+                        Fields::from_iter([(key, properties.into())])
+                    }
+                    None => properties.into_iter().map(|(part, value)| (format!("{key}:{part}"), value)).collect(),
+                };
+                return self.set_properties(&owner, &keyed);
+            }
+            (None, None) if extension(&self.scene.path) != "tres" => {
+                bail!("give `node` and `property`, or the resource's `id`")
+            }
+            (None, None) => match self.scene.main_resource() {
+                Some(main) => main,
+                None => self.create_resource_file(&op.required("type")?)?,
+            },
+        };
+        if let Some(class) = class {
+            self.schema(&Target::Resource(id))?.require(&class).context("a resource's type cannot be changed")?;
+        }
+        self.set_properties(&Target::Resource(id), &properties)
+    }
+
+    fn create_resource_file(&mut self, class: &str) -> Result<Id> {
+        ensure!(self.scene.doc.order().is_empty(), "{} has no [resource] section", self.scene.path);
+        let schema = Schema::creatable(self.project, class, "Resource")?;
+        let named = schema
+            .script
+            .as_ref()
+            .filter(|_| !class.ends_with(".gd"))
+            .map(|_| format!(" script_class={}", quote(class)));
+        let (native, named, uid) = (schema.class(), named.unwrap_or_default(), uid::random());
+        self.scene.insert(0, &format!("[gd_resource type=\"{native}\"{named} format=3 uid=\"{uid}\"]"))?;
+        let id = self.scene.insert(1, "[resource]")?;
+        self.attach_class_script(&Target::Resource(id), &schema)?;
+        Ok(id)
+    }
+
+    /// Makes a new node or resource an instance of the script class that it was asked to be.
+    pub(super) fn attach_class_script(&mut self, target: &Target, schema: &Schema) -> Result<()> {
+        match &schema.script {
+            Some(Script::File(path)) => self.set_script(target, &path.as_str().into()),
+            _ => Ok(()),
+        }
+    }
+
+    fn built_in(&self, id: &str) -> Result<Id> {
+        self.scene.resource(Pointer::Sub, id).with_context(|| {
+            let near = did_you_mean(id, self.scene.resource_ids(Pointer::Sub));
+            format!("{} has no built-in resource `{id}`{near}", self.scene.path)
+        })
+    }
+
+    /// Picks out the resources in untyped containers. The engine's containers, such as a SpriteFrames' `animations`,
+    /// hold no paths as text. A script's may, so there a file is `Resource("res://…")` and only an `id` marks the rest.
+    pub(super) fn find_resources(&self, container: &mut Value, is_engines: bool) {
+        let members: Vec<&mut Value> = match container {
+            Value::Array { element: Type::Any, items } => items.iter_mut().collect(),
+            Value::Dictionary { types, entries } if types.1 == Type::Any => {
+                entries.iter_mut().map(|(_, value)| value).collect()
+            }
+            _ => return,
+        };
+        let resource = Type::Object { role: stage_value::Role::Resource, classes: String::new() };
+        for member in members {
+            let found = stage_value::coerce(member, &resource).ok().filter(|found| match found {
+                Value::Object { object: Object::Inline { properties, .. }, .. } if !is_engines => {
+                    properties.get("id").and_then(|id| id.as_str()).is_some_and(|id| self.built_in(id).is_ok())
+                }
+                found => is_engines && *found != Value::Nil,
+            });
+            match found {
+                Some(found) => *member = found,
+                None => self.find_resources(member, is_engines),
+            }
+        }
+    }
+
+    /// Replaces the resources and nodes in a value with what a file holds for them.
+    pub(super) fn materialize(&mut self, owner: &Target, value: Value) -> Result<Value> {
+        // A container of a script class or of nodes is written untyped; Godot types it as it loads.
+        let engine = &self.project.engine;
+        let nameable = |of: Type| match &of {
+            Type::Object { role: stage_value::Role::Resource, classes }
+                if matches!(engine.class(classes), Ok(Some(_))) =>
+            {
+                of
+            }
+            _ if of.kind() == Kind::Object => Type::Any,
+            _ => of,
+        };
+        Ok(match value {
+            Value::Array { element, items } => {
+                let items = items.into_iter().map(|item| self.materialize(owner, item)).collect::<Result<_>>()?;
+                Value::Array { element: nameable(element), items }
+            }
+            Value::Dictionary { types, entries } => {
+                let entry = |(key, value)| Ok((self.materialize(owner, key)?, self.materialize(owner, value)?));
+                let entries = entries.into_iter().map(entry).collect::<Result<_>>()?;
+                Value::Dictionary { types: Box::new((nameable(types.0), nameable(types.1))), entries }
+            }
+            Value::Object { classes, object: Object::Node(given) } => {
+                let Target::Node(from) = owner else { bail!("a resource cannot hold a node") };
+                let relative = node_path::resolve(from, &given, &|_| None).filter(|_| given.starts_with(".."));
+                let to = self.project.find(&self.scene, relative.as_ref().unwrap_or(&given))?;
+                self.node_schema(&to)?.require(&classes)?;
+                Value::NodePath(node_path::relative(from, &to))
+            }
+            Value::Object { classes, object: Object::Path(given) } => {
+                reference(Pointer::Ext, &self.refer_to(&given, &classes)?)
+            }
+            Value::Object { classes, object: Object::Inline { class, mut properties } } => {
+                let named = properties.get("id").and_then(|id| id.as_str()).filter(|id| self.built_in(id).is_ok());
+                let id = match named.map(|id| self.built_in(id)).transpose()? {
+                    Some(id) => {
+                        let precedes = self.scene.doc.position(id) < self.resource_position(owner);
+                        ensure!(precedes, "that resource comes later in the file; leave out `id` to make a new one");
+                        self.schema(&Target::Resource(id))?.require(&class)?;
+                        id
+                    }
+                    None => {
+                        let schema = Schema::creatable(self.project, &class, "Resource")?;
+                        let id = self.add_built_in(self.resource_position(owner), schema.class(), "")?;
+                        self.attach_class_script(&Target::Resource(id), &schema)?;
+                        id
+                    }
+                };
+                if !self.schema(&Target::Resource(id))?.property("id").is_ok_and(|own| own.is_some())
+                    || !self.scene.doc.is_new(id)
+                {
+                    properties.shift_remove("id");
+                }
+                self.set_properties(&Target::Resource(id), &properties).context(class)?;
+                self.schema(&Target::Resource(id))?.require(&classes)?;
+                self.reference_to(id)
+            }
+            plain => plain,
+        })
+    }
+
+    fn reference_to(&self, id: Id) -> Value {
+        reference(Pointer::Sub, &self.scene.doc[id].field("id").unwrap_or_default())
+    }
+
+    /// A built-in resource must stand before whatever uses it.
+    fn resource_position(&self, user: &Target) -> usize {
+        match user {
+            Target::Resource(id) => self.scene.doc.position(*id),
+            Target::Node(_) => self.scene.resources_end(),
+        }
+    }
+
+    fn fresh_id(&self, kind: Pointer, prefix: &str) -> String {
+        loop {
+            let suffix: String = std::iter::repeat_with(|| fastrand::digit(36)).take(5).collect();
+            let id = format!("{prefix}_{suffix}");
+            if self.scene.resource(kind, &id).is_none() {
+                return id;
+            }
+        }
+    }
+
+    /// `lines` starts with the line break after the header.
+    fn add_built_in(&mut self, position: usize, class: &str, lines: &str) -> Result<Id> {
+        let id = self.fresh_id(Pointer::Sub, class);
+        self.scene.insert(position, &format!("[sub_resource type={} id={}]{lines}", quote(class), quote(&id)))
+    }
+
+    /// The id under which this file refers to another, which must be one of `classes`.
+    pub(super) fn refer_to(&mut self, given: &str, classes: &str) -> Result<String> {
+        let files = self.project.files;
+        let path = files.existing(given)?;
+        let schema = Schema::of_file(self.project, &path)?;
+        schema.require(classes).context(path.clone())?;
+        let doc = &self.scene.doc;
+        let listed = || doc.iter().skip(1).take_while(|(_, section)| section.tag() == "ext_resource");
+        if let Some((_, known)) = listed().find(|(_, file)| file.field("path").as_deref() == Some(&path)) {
+            return Ok(known.field("id").unwrap_or_default().into());
+        }
+        ensure!(
+            !self.leads_back(&path, &mut FxHashSet::default())?,
+            "{path} uses {}, so neither would load",
+            self.scene.path
+        );
+        let count = listed().count();
+        let id = self.fresh_id(Pointer::Ext, &(count + 1).to_string());
+        let general = ["Texture2D", "AudioStream"].into_iter().find(|class| schema.extends(class));
+        let class = quote(general.unwrap_or(schema.class()));
+        let uid = files.imported_uid(&path).map(|uid| format!(" uid={}", quote(&uid))).unwrap_or_default();
+        self.scene
+            .insert(count + 1, &format!("[ext_resource type={class}{uid} path={} id={}]", quote(&path), quote(&id)))?;
+        Ok(id)
+    }
+
+    fn leads_back(&self, path: &str, seen: &mut FxHashSet<String>) -> Result<bool> {
+        if path == self.scene.path {
+            return Ok(true);
+        }
+        if matches!(extension(path).as_str(), "tscn" | "tres") && seen.insert(path.into()) {
+            for used in self.project.files.dependencies(path) {
+                if self.leads_back(&used, seen)? {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
+    }
+
+    /// Changes the resource in one property of `owner`, and for that owner alone.
+    pub(super) fn set_in_resource(&mut self, owner: &Target, key: &str, properties: &Fields) -> Result<()> {
+        let held = self.layers(owner)?.get(key).filter(|(_, raw)| *raw != "null");
+        let (scene, raw) = held.with_context(|| format!("`{key}` is empty; set it to {{\"type\": CLASS, …}} first"))?;
+        if let Some(file) = scene.file_in(self.project.files, raw) {
+            bail!("`{key}` is the file {file}, which others may use; edit it as `scene_path`, or replace `{key}`");
+        }
+        let id =
+            scene.built_in(raw).with_context(|| format!("`{key}` is not a resource of a text file; set it whole"))?;
+        let (is_own, raw, source) = (std::ptr::eq(scene, &self.scene), raw.to_owned(), scene.path.clone());
+        let finder = memchr::memmem::Finder::new(&raw);
+        if is_own
+            && self
+                .scene
+                .doc
+                .iter()
+                .flat_map(|(_, section)| finder.find_iter(section.text().as_bytes()))
+                .nth(1)
+                .is_none()
+        {
+            return self.set_properties(&Target::Resource(id), properties);
+        }
+        let source = if is_own { None } else { Some(self.project.scene(&source)?) };
+        let copy = self.copy_built_in(source, id, owner, &|_| !is_own, &mut FxHashMap::default())?;
+        self.set_properties(&Target::Resource(copy), properties)?;
+        let (schema, value) = (self.schema(owner)?, self.reference_to(copy));
+        self.store(owner, &schema, key, &value, Keep::default())?;
+        if self.layers(owner)?.get(key).is_some_and(|(_, now)| now == value.to_string()) {
+            self.note(format!(
+                "`{key}` was shared, so it now has its own copy; resource_set by `id` changes all its users"
+            ));
+        }
+        Ok(())
+    }
+
+    /// Copies a built-in resource of `source`, or of this file, with those inside it that `also` picks.
+    pub(super) fn copy_built_in(
+        &mut self,
+        source: Option<&Scene>,
+        id: Id,
+        user: &Target,
+        also: &dyn Fn(Id) -> bool,
+        copies: &mut FxHashMap<Id, Id>,
+    ) -> Result<Id> {
+        if let Some(copy) = copies.get(&id) {
+            return Ok(*copy);
+        }
+        let from = source.unwrap_or(&self.scene);
+        let (class, section) = (from.resource_class(id), from.doc[id].clone());
+        let lines = replace_links(&section.body()[section.head().len()..], |link| {
+            let inner = source.unwrap_or(&self.scene).resource(link.kind, &link.target);
+            anyhow::Ok(match (link.kind, inner, source) {
+                (Pointer::Sub, Some(inner), _) if also(inner) => {
+                    let from = &source.unwrap_or(&self.scene).doc;
+                    ensure!(from.position(inner) < from.position(id), "a built-in resource uses one that follows it");
+                    let copy = self.copy_built_in(source, inner, user, also, copies)?;
+                    Some(self.reference_to(copy).to_string())
+                }
+                (Pointer::Ext, Some(inner), Some(source)) => {
+                    Some(Pointer::Ext.spell(&self.refer_to(&source.ext_path(self.project.files, inner), "")?))
+                }
+                _ => None,
+            })
+        })?;
+        let lines =
+            if source.is_some() { lines.replace("\r\n", "\n").replace('\n', self.scene.doc.newline()) } else { lines };
+        let copy = self.add_built_in(self.resource_position(user), &class, &lines)?;
+        copies.insert(id, copy);
+        Ok(copy)
+    }
+
+    /// A value in text that `str_to_var` reads with no file around it. `room` bounds its size.
+    pub(super) fn portable(&self, scene: &Scene, raw: &str, room: &mut usize) -> Result<String> {
+        self.portable_at(scene, raw, room, 0)
+    }
+
+    fn portable_at(&self, scene: &Scene, raw: &str, room: &mut usize, depth: usize) -> Result<String> {
+        ensure!(depth < DEEPEST_RESOURCE && raw.len() < *room, "its resources are too large to be checked");
+        *room -= raw.len();
+        replace_links(raw, |link| {
+            let Some(id) = scene.resource(link.kind, &link.target) else { return Ok(None) };
+            if link.kind == Pointer::Ext {
+                return Ok(Some(format!("Resource({})", quote(&scene.ext_path(self.project.files, id)))));
+            }
+            let entry = |(key, raw): (std::borrow::Cow<str>, _)| {
+                Ok(format!("{}:{}", quote(&key), self.portable_at(scene, raw, room, depth + 1)?))
+            };
+            let entries: Vec<String> = scene.doc[id].properties().map(entry).collect::<Result<_>>()?;
+            Ok(Some(format!("Object({},{})", scene.resource_class(id), entries.join(","))))
+        })
+    }
+
+    /// Drops the resources that this edit left without a user. Those that had none before are not its business.
+    pub(super) fn drop_unused_resources(&mut self) -> Result<()> {
+        let scene = &self.scene;
+        let used_by = |text| links(text).filter_map(|link| scene.resource(link.kind, &link.target));
+        let is_resource = |id: &Id| matches!(scene.doc[*id].tag(), "ext_resource" | "sub_resource");
+        let added = scene.doc.order().iter().copied().filter(|id| scene.doc.is_new(*id)).filter(is_resource);
+        let mut suspects: Vec<Id> = scene.doc.former_texts().flat_map(used_by).chain(added.clone()).collect();
+        if suspects.is_empty() {
+            return Ok(());
+        }
+        let mut uses = FxHashMap::<Id, usize>::default();
+        scene
+            .doc
+            .iter()
+            .flat_map(|(_, section)| used_by(section.text()))
+            .for_each(|id| *uses.entry(id).or_default() += 1);
+        let mut unused = FxHashSet::default();
+        while let Some(id) = suspects.pop() {
+            if uses.get(&id).is_none_or(|count| *count == 0) && unused.insert(id) {
+                for inner in used_by(scene.doc[id].text()) {
+                    uses.entry(inner).and_modify(|count| *count -= 1);
+                    suspects.push(inner);
+                }
+            }
+        }
+        let header = scene.doc.order()[0];
+        let steps = scene.doc[header].raw_field("load_steps").and_then(|steps| steps.parse::<usize>().ok());
+        if let Some(steps) = steps.map(|steps| (steps + added.count()).saturating_sub(unused.len())) {
+            self.scene.doc.set_field(header, "load_steps", Some(&steps.to_string()))?;
+        }
+        // Nothing is looked up after this, so the index need not follow.
+        self.scene.doc.remove(&unused)
+    }
+}

@@ -1,0 +1,94 @@
+//! Attaching and detaching scripts.
+
+use anyhow::{Context, Result, bail, ensure};
+use serde_json::Value as Json;
+use stage_value::{Kind, Object, Type, Value};
+
+use super::op::Op;
+use super::properties::holds_nodes;
+use super::store::Keep;
+use super::{Editor, Target};
+use crate::engine::Property;
+use crate::files::extension;
+use crate::schema::{Schema, Script, load_script};
+use crate::text::scan::{Pointer, sole_link};
+
+impl Editor<'_> {
+    pub(super) fn script_set(&mut self, op: &Op) -> Result<()> {
+        let target = Target::Node(self.node(op, "node")?);
+        let script = op.fields.get("script").context("`script` is missing; give its path, or \"null\" to detach it")?;
+        self.set_script(&target, script)?;
+        self.set_properties(&target, &op.object("properties")?)
+    }
+
+    /// Attaches, replaces or detaches a script.
+    pub(super) fn set_script(&mut self, target: &Target, given: &Json) -> Result<()> {
+        let before = self.schema(target)?;
+        let path = match given.as_str().filter(|text| !matches!(*text, "" | "null")) {
+            Some(path) => Some(self.project.files.existing(path)?),
+            None if given.is_null() || given.is_string() => None,
+            None => bail!("expected a script's path or null"),
+        };
+        let value = match &path {
+            None if before.script.is_none() => return Ok(()),
+            None => Value::Nil,
+            Some(path) if matches!(&before.script, Some(Script::File(attached)) if attached == path) => return Ok(()),
+            Some(path) => {
+                ensure!(matches!(extension(path).as_str(), "gd" | "cs"), "{path} is not a script");
+                match load_script(self.project, path) {
+                    Ok(script) => {
+                        ensure!(script.concrete, "{path} is abstract");
+                        ensure!(
+                            before.extends(&script.parent),
+                            "{path} extends {}, and this is a {}",
+                            script.parent,
+                            before.class()
+                        );
+                    }
+                    Err(cause) if extension(path) == "cs" => self.note(format!("Attached unchecked: {cause}")),
+                    Err(cause) => return Err(cause),
+                }
+                self.materialize(target, Value::Object { classes: String::new(), object: Object::Path(path.clone()) })?
+            }
+        };
+        let after = Schema::new(self.project, before.class(), path.map(Script::File))?;
+        self.store(target, &after, "script", &value, Keep { default: Some("null"), as_nodes: false })?;
+        self.refit_variables(target, &after)?;
+        if let Target::Node(path) = target {
+            self.note_broken_connections(path, &after);
+        }
+        Ok(())
+    }
+
+    /// After a change of script: its variables must follow its line, and those that it lacks would be lost unseen.
+    fn refit_variables(&mut self, target: &Target, schema: &Schema) -> Result<()> {
+        let (Some(id), Ok(script)) = (self.section(target), schema.script_class()) else { return Ok(()) };
+        if schema.has_dynamic_script() {
+            return Ok(());
+        }
+        let is_variable = |key: &str| {
+            key == "metadata/_custom_type_script"
+                || key != "script" && !key.contains('/') && schema.native(key).is_none()
+        };
+        let lines = self.scene.doc[id].properties().filter(|(key, _)| is_variable(key));
+        for (key, raw) in lines.map(|(key, raw)| (key.into_owned(), raw.to_owned())).collect::<Vec<_>>() {
+            let fits = |property: &Property| match sole_link(&raw) {
+                Some(link) if link.kind == Pointer::NodePath && holds_nodes(&property.declared()) => true,
+                _ if property.declared() == Type::Any => true,
+                _ => self.held_type(target, &key).ok().flatten().is_some_and(|held| {
+                    held.kind() == property.declared().kind()
+                        || (held.kind(), property.declared().kind()) == (Kind::Int, Kind::Float)
+                }),
+            };
+            if script.and_then(|script| script.property(&key)).is_some_and(|property| property.stored && fits(property))
+            {
+                self.scene.doc.unset(id, &key)?;
+                self.write(id, schema, &key, &raw)?;
+            } else {
+                self.unstore(target, &key)?;
+                self.note(format!("Removed {key} = {raw}, which {schema} does not export with that type"));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,170 @@
+//! Where node sections stand in the file, and the overrides and marks that instances need.
+
+use anyhow::{Result, ensure};
+use stage_value::quote;
+
+use super::{Editor, Target};
+use crate::node_path::{self, ROOT};
+use crate::scene::{creates, path_field, path_of};
+use crate::text::{Id, Section};
+
+/// The header fields that hold paths from the root.
+pub fn path_fields(section: &Section) -> &'static [&'static str] {
+    match section.tag() {
+        "node" => &["parent", "owner"],
+        "connection" => &["from", "to"],
+        "editable" => &["path"],
+        _ => &[],
+    }
+}
+
+impl Editor<'_> {
+    /// Where a new last child of `parent` goes: after all that is under it, as Godot writes a tree.
+    pub(super) fn end_of_subtree(&self, parent: &str) -> usize {
+        let doc = &self.scene.doc;
+        let last_under = |top: &str| {
+            let own = self.scene.node(top);
+            let is_under = |id: &Id| {
+                Some(*id) == own
+                    || path_field(&doc[*id], "parent").is_some_and(|parent| node_path::within(&parent, top))
+            };
+            doc.order().iter().rposition(is_under)
+        };
+        node_path::upwards(parent).find_map(last_under).map_or(doc.order().len(), |last| last + 1)
+    }
+
+    /// The target's section; for a node that another file makes, a new override if need be.
+    pub(super) fn writable_section(&mut self, target: &Target) -> Result<Id> {
+        let path = match (self.section(target), target) {
+            (Some(id), _) | (None, &Target::Resource(id)) => return Ok(id),
+            (None, Target::Node(path)) => path,
+        };
+        let (parent, name) = node_path::split(path).unwrap_or_default();
+        let first_below = self.scene.subtree(path).first().map(|id| self.scene.doc.position(*id));
+        let position = first_below.unwrap_or_else(|| self.end_of_subtree(parent));
+        self.open_instances(path)?;
+        self.scene.insert(position, &format!("[node name={} parent={}]", quote(name), quote(parent)))
+    }
+
+    fn editable(&self, path: &str) -> Option<Id> {
+        let mut marks = self.scene.doc.iter().rev().take_while(|(_, section)| section.tag() != "node");
+        marks
+            .find(|(_, mark)| mark.tag() == "editable" && path_field(mark, "path").as_deref() == Some(path))
+            .map(|(id, _)| id)
+    }
+
+    /// The instances that a node is inside of, up to the first that this file makes.
+    fn enclosing_instances(&self, path: &str) -> Result<Vec<String>> {
+        let layers = self.project.layers(&self.scene, path)?;
+        let (mut instances, mut inner) = (Vec::new(), layers.0.iter().skip(1));
+        // Each further layer was entered through an instance, whose path is what the layer's own leaves over.
+        while let Some(layer) = inner.next().filter(|layer| layer.path != ROOT) {
+            let top = path.strip_suffix(&layer.path).unwrap_or_default().trim_end_matches('/');
+            instances.extend((!top.is_empty()).then(|| top.to_owned()));
+        }
+        instances.dedup();
+        Ok(instances)
+    }
+
+    /// Turns on Editable Children around a node: without it, the editor drops changes there at its next save.
+    pub(super) fn open_instances(&mut self, path: &str) -> Result<()> {
+        for instance in self.enclosing_instances(path)? {
+            let is_placeholder = self
+                .scene
+                .node(&instance)
+                .is_some_and(|id| self.scene.doc[id].raw_field("instance_placeholder").is_some());
+            ensure!(!is_placeholder, "`{instance}` loads as a placeholder, so its children cannot be changed here");
+            if self.editable(&instance).is_none() {
+                self.scene.insert(self.scene.doc.order().len(), &format!("[editable path={}]", quote(&instance)))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Notes that this file has one thing less to say about a node.
+    pub(super) fn relieve(&mut self, path: &str) {
+        if !self.scene.creates(path) {
+            self.relieved.extend(self.enclosing_instances(path).unwrap_or_default());
+        }
+    }
+
+    /// Removes an override that no longer says anything.
+    pub(super) fn drop_if_empty(&mut self, id: Id) -> Result<()> {
+        let section = &self.scene.doc[id];
+        if section.tag() == "node"
+            && !creates(section)
+            && section.field_count() == 2
+            && section.properties().next().is_none()
+        {
+            self.relieve(&path_of(section));
+            self.remove_sections([id])?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn drop_needless_editables(&mut self) -> Result<()> {
+        let is_needed = |instance: &str| {
+            let inside =
+                |path: &str| path != instance && node_path::within(path, instance) && !self.scene.creates(path);
+            self.scene.doc.iter().any(|(_, section)| match section.tag() {
+                "node" => {
+                    inside(&path_of(section)) || path_field(section, "parent").is_some_and(|parent| inside(&parent))
+                }
+                "connection" => {
+                    ["from", "to"].iter().filter_map(|end| path_field(section, end)).any(|end| inside(&end))
+                }
+                _ => false,
+            })
+        };
+        let needless =
+            self.relieved.iter().filter(|instance| !is_needed(instance)).filter_map(|instance| self.editable(instance));
+        self.remove_sections(needless.collect::<Vec<_>>())
+    }
+
+    pub(super) fn child_names(&self, parent: &str) -> Result<Vec<String>> {
+        Ok(self.project.children(&self.scene, parent)?.into_iter().map(String::from).collect())
+    }
+
+    /// Puts a node of this file at `index` among its siblings, which were `siblings` without it. -1 is last.
+    pub(super) fn place(&mut self, path: &str, mut siblings: Vec<String>, index: i64) -> Result<()> {
+        let (parent, name) = node_path::split(path).unwrap_or_default();
+        let count = siblings.len() as i64 + 1;
+        ensure!((-count..count).contains(&index), "`index` must be from 0 to {}, or count back from -1", count - 1);
+        let index = index.rem_euclid(count) as usize;
+        let position = match siblings[index..].iter().find_map(|name| self.scene.node(&node_path::join(parent, name))) {
+            Some(next) => self.scene.doc.position(next),
+            None => self.end_of_subtree(parent),
+        };
+        let sections = self.scene.subtree(path);
+        self.scene.doc.relocate(&sections, position);
+        self.scene.reindex()?;
+        siblings.insert(index, name.into());
+        self.restore_order(parent, &siblings)
+    }
+
+    /// Among children that another file makes, this file's own stand where their `index` says.
+    pub(super) fn restore_order(&mut self, parent: &str, wanted: &[String]) -> Result<()> {
+        let has_index = |id: &Id| self.scene.doc[*id].raw_field("index").is_some();
+        if !self.scene.own_children(parent).iter().any(has_index) && self.child_names(parent)? == wanted {
+            return Ok(());
+        }
+        let own =
+            |name: &String| self.scene.node(&node_path::join(parent, name)).filter(|id| creates(&self.scene.doc[*id]));
+        let places: Vec<Option<Id>> = wanted.iter().map(own).collect();
+        let last_foreign = places.iter().rposition(Option::is_none);
+        // The indices count on the sections being in the same order as the nodes.
+        if places.iter().flatten().ne(self.scene.own_children(parent)) {
+            for name in wanted.iter().zip(&places).filter(|(_, own)| own.is_some()).map(|(name, _)| name) {
+                let (sections, end) = (self.scene.subtree(&node_path::join(parent, name)), self.end_of_subtree(parent));
+                self.scene.doc.relocate(&sections, end);
+            }
+            self.scene.reindex()?;
+        }
+        for (index, id) in places.into_iter().enumerate().filter_map(|(index, id)| Some((index, id?))) {
+            if Some(index) < last_foreign || self.scene.doc[id].raw_field("index").is_some() {
+                self.scene.doc.set_field(id, "index", Some(&format!("\"{index}\"")))?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,183 @@
+//! The project's files: which paths are inside it, and how they are read and replaced.
+
+use std::fs;
+use std::io::{ErrorKind, Write};
+use std::path::{Component, Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use tempfile::NamedTempFile;
+
+use crate::suggestion;
+use crate::text::{Dialect, Document};
+
+pub const PROJECT_FILE: &str = "res://project.godot";
+const LARGEST_FILE: u64 = 512 << 20;
+
+pub struct Files {
+    pub root: PathBuf,
+}
+
+pub fn extension(path: &str) -> String {
+    Path::new(path).extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+impl Files {
+    pub fn open(project: &Path) -> Result<Files> {
+        let root = dunce::canonicalize(project).ok().filter(|root| root.join("project.godot").is_file());
+        let root =
+            root.with_context(|| format!("{} has no project.godot; give the project's folder", project.display()))?;
+        Ok(Files { root })
+    }
+
+    /// Where a `res://` path lies, unchecked: for reading what the project itself refers to.
+    pub fn disk(&self, path: &str) -> PathBuf {
+        self.root.join(path.trim_start_matches("res://").trim_start_matches('/'))
+    }
+
+    fn res_path(&self, disk: &Path) -> Option<String> {
+        let names: Option<Vec<&str>> = disk.strip_prefix(&self.root).ok()?.iter().map(|name| name.to_str()).collect();
+        Some(format!("res://{}", names?.join("/")))
+    }
+
+    /// The `res://` form of a path that a user gave: that, a `uid://`, relative to the project, or absolute.
+    pub fn normalize(&self, given: &str) -> Result<String> {
+        if given.starts_with("uid://") {
+            return self.path_of_uid(given).with_context(|| format!("no file in the project has {given}"));
+        }
+        let outside = || anyhow!("{given} is outside the project {}", self.root.display());
+        let given = given.replace('\\', "/");
+        let joined = if given.starts_with("res://") { self.disk(&given) } else { self.root.join(&given) };
+        let mut plain = PathBuf::new();
+        for part in joined.components() {
+            match part {
+                Component::ParentDir => drop(plain.pop()),
+                other => plain.push(other),
+            }
+        }
+        let inside = self.res_path(&plain).or_else(|| self.res_path(&follow_links(&plain).ok()?));
+        inside.filter(|_| !given.trim_start_matches("res://").contains("://")).ok_or_else(outside)
+    }
+
+    /// As [`Files::normalize`], for a file that must be there.
+    pub fn existing(&self, given: &str) -> Result<String> {
+        let path = self.normalize(given)?;
+        if !self.disk(&path).is_file() {
+            bail!("{path} does not exist{}", self.suggest(&path));
+        }
+        Ok(path)
+    }
+
+    pub fn suggest(&self, path: &str) -> String {
+        let all = self.walk(&[&extension(path)]);
+        let name = |path: &str| path.rsplit('/').next().unwrap_or_default().to_owned();
+        let names: Vec<String> = all.iter().map(|path| name(path)).collect();
+        let near = stage_value::nearest(&name(path), names.iter().map(String::as_str));
+        suggestion(all.iter().find(|other| Some(name(other).as_str()) == near).map(String::as_str))
+    }
+
+    /// The real file behind a path, which must be inside the project even after links are followed.
+    pub fn confined(&self, path: &str) -> Result<PathBuf> {
+        let real = follow_links(&self.disk(path)).with_context(|| format!("{path} cannot be reached"))?;
+        ensure!(real.starts_with(&self.root), "{path} is a link to {}, outside the project", real.display());
+        Ok(real)
+    }
+
+    /// `None` if there is no such file.
+    pub fn read(&self, path: &str) -> Result<Option<String>> {
+        let disk = self.disk(path);
+        match fs::metadata(&disk) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+            Ok(about) if !about.is_file() => bail!("{path} is not a file"),
+            Ok(about) if about.len() > LARGEST_FILE => bail!("{path} is over the limit of {} MB", LARGEST_FILE >> 20),
+            _ => {}
+        }
+        fs::read_to_string(&disk).map(Some).with_context(|| format!("{path} cannot be read as UTF-8 text"))
+    }
+
+    pub fn document(&self, path: &str, dialect: Dialect) -> Result<Option<Document>> {
+        self.read(path)?.map(|text| Document::parse(&text, dialect).context(path.to_owned())).transpose()
+    }
+
+    /// The files that Godot sees, with one of these extensions, in a stable order.
+    pub fn walk(&self, extensions: &[&str]) -> Vec<String> {
+        let hidden = |entry: &walkdir::DirEntry| {
+            entry.file_name().as_encoded_bytes().starts_with(b".")
+                || entry.file_type().is_dir()
+                    && [".gdignore", "project.godot"].iter().any(|mark| entry.path().join(mark).exists())
+        };
+        let entries = walkdir::WalkDir::new(&self.root).min_depth(1).follow_links(true).sort_by_file_name().into_iter();
+        let files = entries.filter_entry(|entry| !hidden(entry)).flatten().filter(|entry| entry.file_type().is_file());
+        let paths = files.filter_map(|entry| self.res_path(entry.path()));
+        paths.filter(|path| extensions.contains(&extension(path).as_str())).collect()
+    }
+}
+
+/// Resolves links in as much of the path as exists.
+fn follow_links(path: &Path) -> std::io::Result<PathBuf> {
+    let existing = path.ancestors().find(|part| part.symlink_metadata().is_ok()).unwrap_or(path);
+    let mut real = dunce::canonicalize(existing)?;
+    real.extend(path.strip_prefix(existing).into_iter().flatten());
+    Ok(real)
+}
+
+/// Size and modification time, to notice a change without reading.
+pub fn stamp(path: &Path) -> String {
+    fs::metadata(path).map(|about| format!("{} {:?}", about.len(), about.modified().ok())).unwrap_or_default()
+}
+
+/// One file's content as it was read, and what is to replace it.
+pub struct Replacement {
+    pub path: String,
+    pub disk: PathBuf,
+    pub old: Option<String>,
+    pub new: String,
+}
+
+impl Replacement {
+    /// Writes `text` beside the file, so that a rename can put it in place whole.
+    fn write_beside(&self, text: &str) -> Result<NamedTempFile> {
+        let folder = self.disk.parent().context("no folder")?;
+        fs::create_dir_all(folder)?;
+        let mut file = tempfile::Builder::new().prefix(".stage-").make_in(folder, |path| fs::File::create_new(path))?;
+        if let Ok(about) = fs::metadata(&self.disk) {
+            ensure!(!about.permissions().readonly(), "it is read-only");
+            file.as_file().set_permissions(about.permissions())?;
+        }
+        file.write_all(text.as_bytes())?;
+        file.as_file().sync_data()?;
+        Ok(file)
+    }
+
+    fn put(&self, file: NamedTempFile) -> Result<()> {
+        if self.old.is_some() { file.persist(&self.disk) } else { file.persist_noclobber(&self.disk) }?;
+        Ok(())
+    }
+
+    fn undo(&self) -> Result<()> {
+        match &self.old {
+            Some(old) => self.put(self.write_beside(old)?),
+            None => Ok(fs::remove_file(&self.disk)?),
+        }
+    }
+}
+
+/// Replaces all the files or none.
+pub fn replace_all(replacements: &[Replacement]) -> Result<()> {
+    let failed = |file: &Replacement| format!("{} cannot be written", file.path);
+    let written = replacements.iter().map(|file| file.write_beside(&file.new).with_context(|| failed(file)));
+    let written = written.collect::<Result<Vec<_>>>()?;
+    for file in replacements {
+        ensure!(
+            fs::read(&file.disk).ok().as_deref() == file.old.as_deref().map(str::as_bytes),
+            "conflict: {} changed while it was being edited, so nothing was written; send the edit again",
+            file.path
+        );
+    }
+    for (done, (file, ready)) in replacements.iter().zip(written).enumerate() {
+        if let Err(error) = file.put(ready) {
+            replacements[..done].iter().try_for_each(Replacement::undo)?;
+            return Err(error.context(failed(file)));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,193 @@
+//! A scene or resource file with its sections indexed.
+
+use std::borrow::Cow;
+use std::cell::OnceCell;
+
+use anyhow::{Context, Result, bail, ensure};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::engine::global_classes::beside;
+use crate::files::Files;
+use crate::node_path::{self, ROOT};
+use crate::text::scan::{self, Pointer};
+use crate::text::{Dialect, Document, Id, Section};
+
+pub struct Scene {
+    /// Its `res://` path.
+    pub path: String,
+    pub doc: Document,
+    /// The text is the engine's outline of a binary or imported scene.
+    pub imported: bool,
+    nodes: FxHashMap<String, Id>,
+    /// The sections that create each node's children, in the file's order.
+    children: FxHashMap<String, Vec<Id>>,
+    resources: FxHashMap<(Pointer, String), Id>,
+    /// The nodes of other files at or above something that this file changes. Only reading asks.
+    touched: OnceCell<FxHashSet<String>>,
+}
+
+/// Whether a node section creates its node, rather than overriding one that an instance or base scene brings.
+pub fn creates(section: &Section) -> bool {
+    ["type", "instance", "instance_placeholder"].iter().any(|field| section.raw_field(field).is_some())
+}
+
+/// A header field that holds a path from the root.
+pub fn path_field<'a>(section: &'a Section, field: &str) -> Option<Cow<'a, str>> {
+    section.field(field).map(|path| path.strip_prefix("./").map(str::to_owned).map_or(path.clone(), Cow::Owned))
+}
+
+pub fn path_of(node: &Section) -> String {
+    let name = node.field("name").unwrap_or_default();
+    path_field(node, "parent").map_or(ROOT.into(), |parent| node_path::join(&parent, &name))
+}
+
+pub fn string_list(section: &Section, field: &str) -> Vec<String> {
+    section.raw_field(field).map(scan::strings).unwrap_or_default()
+}
+
+impl Scene {
+    pub fn parse(path: &str, text: &str) -> Result<Scene> {
+        let doc = Document::parse(text, Dialect::Resource).context(path.to_owned())?;
+        if let Some((_, header)) = doc.iter().next() {
+            ensure!(matches!(header.tag(), "gd_scene" | "gd_resource"), "{path} is not a Godot scene or resource");
+            let format = header.raw_field("format").unwrap_or("3");
+            ensure!(!matches!(format, "1" | "2"), "{path} is from Godot 3; open the project in Godot 4 to convert it");
+        }
+        let (nodes, children, resources, touched) = Default::default();
+        let mut scene = Scene { path: path.into(), doc, imported: false, nodes, children, resources, touched };
+        scene.reindex()?;
+        Ok(scene)
+    }
+
+    /// Needed after sections were removed, renamed or moved.
+    pub fn reindex(&mut self) -> Result<()> {
+        self.nodes.clear();
+        self.nodes.reserve(self.doc.order().len());
+        self.children.clear();
+        self.resources.clear();
+        (0..self.doc.order().len()).try_for_each(|position| self.index(self.doc.order()[position]))
+    }
+
+    fn index(&mut self, id: Id) -> Result<()> {
+        let section = &self.doc[id];
+        let kind = match section.tag() {
+            "ext_resource" => Pointer::Ext,
+            "sub_resource" => Pointer::Sub,
+            "node" => {
+                if let Some(parent) = path_field(section, "parent").filter(|_| creates(section)) {
+                    match self.children.get_mut(parent.as_ref()) {
+                        Some(siblings) => siblings.push(id),
+                        None => drop(self.children.insert(parent.into(), vec![id])),
+                    }
+                }
+                if self.nodes.insert(path_of(section), id).is_some() {
+                    bail!("{} has two nodes at `{}`; rename one in a text editor", self.path, path_of(section));
+                }
+                return Ok(());
+            }
+            _ => return Ok(()),
+        };
+        self.resources.insert((kind, section.field("id").unwrap_or_default().into()), id);
+        Ok(())
+    }
+
+    /// Adds a section. A node must go after its siblings.
+    pub fn insert(&mut self, position: usize, body: &str) -> Result<Id> {
+        let id = self.doc.insert(position, body)?;
+        self.index(id)?;
+        Ok(id)
+    }
+
+    pub fn node(&self, path: &str) -> Option<Id> {
+        self.nodes.get(path).copied()
+    }
+
+    pub fn creates(&self, path: &str) -> bool {
+        self.node(path).is_some_and(|id| creates(&self.doc[id]))
+    }
+
+    pub fn own_children(&self, path: &str) -> &[Id] {
+        self.children.get(path).map_or(&[], Vec::as_slice)
+    }
+
+    /// The node sections at and under `top`, in the file's order.
+    pub fn subtree(&self, top: &str) -> Vec<Id> {
+        let nodes = self.doc.tagged("node").filter(|(_, node)| node_path::within(&path_of(node), top));
+        nodes.map(|(id, _)| id).collect()
+    }
+
+    /// Whether this file overrides or adds anything at or under `top`.
+    pub fn has_section_within(&self, top: &str) -> bool {
+        let touched = self.touched.get_or_init(|| {
+            let attached = |parent: &&String| !self.creates(parent);
+            let overrides = self.nodes.iter().filter(|(_, id)| !creates(&self.doc[**id])).map(|(path, _)| path);
+            let paths = overrides.chain(self.children.keys().filter(attached));
+            paths.flat_map(|path| node_path::upwards(path)).map(str::to_owned).collect()
+        });
+        touched.contains(top)
+    }
+
+    /// The last first.
+    pub fn connections(&self) -> impl Iterator<Item = (Id, &Section)> {
+        self.doc.tagged("connection").rev()
+    }
+
+    /// The position after the last resource.
+    pub fn resources_end(&self) -> usize {
+        self.doc.iter().take_while(|(_, section)| !matches!(section.tag(), "node" | "resource")).count()
+    }
+
+    pub fn root_name(&self) -> Cow<'_, str> {
+        self.node(ROOT).and_then(|id| self.doc[id].field("name")).unwrap_or_default()
+    }
+
+    /// The paths of the nodes that `%Name` reaches, by name.
+    pub fn unique_names(&self) -> FxHashMap<String, String> {
+        let unique = self
+            .doc
+            .tagged("node")
+            .filter(|(_, node)| creates(node) && node.get("unique_name_in_owner") == Some("true"));
+        unique.map(|(_, node)| (node.field("name").unwrap_or_default().into(), path_of(node))).collect()
+    }
+
+    pub fn resource(&self, kind: Pointer, id: &str) -> Option<Id> {
+        self.resources.get(&(kind, id.to_owned())).copied()
+    }
+
+    pub fn resource_ids(&self, kind: Pointer) -> impl Iterator<Item = &str> {
+        self.resources.keys().filter(move |(of, _)| *of == kind).map(|(_, id)| id.as_str())
+    }
+
+    /// The `[resource]` section of a `.tres`.
+    pub fn main_resource(&self) -> Option<Id> {
+        self.doc.tagged("resource").next_back().map(|(id, _)| id)
+    }
+
+    pub fn resource_class(&self, id: Id) -> String {
+        let holder = if self.doc[id].tag() == "resource" { self.doc.order()[0] } else { id };
+        self.doc[holder].field("type").unwrap_or_default().into()
+    }
+
+    /// The file of an `[ext_resource]`. One that was moved outside the editor is found by its uid.
+    pub fn ext_path(&self, files: &Files, id: Id) -> String {
+        let written = self.doc[id].field("path").unwrap_or_default();
+        let path = if written.starts_with("res://") { None } else { beside(files, &self.path, &written) };
+        let path = path.unwrap_or_else(|| written.into());
+        let moved = || files.path_of_uid(&self.doc[id].field("uid")?);
+        if files.disk(&path).exists() { path } else { moved().unwrap_or(path) }
+    }
+
+    /// The file that a value names, if it is one reference to a file.
+    pub fn file_in(&self, files: &Files, raw: &str) -> Option<String> {
+        if let Some(path) = raw.strip_prefix("Resource(").and_then(|rest| rest.strip_suffix(')')) {
+            return Some(scan::unquote(path).into());
+        }
+        let link = scan::sole_link(raw).filter(|link| link.kind == Pointer::Ext)?;
+        Some(self.ext_path(files, self.resource(Pointer::Ext, &link.target)?))
+    }
+
+    /// The built-in resource that a value is.
+    pub fn built_in(&self, raw: &str) -> Option<Id> {
+        self.resource(Pointer::Sub, &scan::sole_link(raw).filter(|link| link.kind == Pointer::Sub)?.target)
+    }
+}

@@ -1,0 +1,64 @@
+use serde_json::json;
+
+use crate::support::{LEVEL, Project};
+
+#[test]
+fn settings_actions_autoloads_and_layers_reach_godot_and_can_be_taken_back() {
+    let project = Project::new();
+    let before = project.text("project.godot");
+    project.write("music.gd", "extends Node\n");
+    let ops = json!([
+        {"op": "scene_create", "type": "Node"},
+        {
+            "op": "project_set",
+            "settings": {"application/run/main_scene": "start.tscn", "physics/3d/default_gravity": 20, "game/lives": 3},
+            "input": {"jump": ["space", "Ctrl+S", {"mouse_button": "left"}, {"joy_button": "a"}, {"joy_axis": "left_x", "strength": -1}]},
+            "autoloads": {"Music": "music.gd"},
+            "layers": {"3d_physics": {"2": "Enemies"}},
+        },
+    ]);
+    project.edit("start.tscn", ops);
+    let keys = [
+        "application/run/main_scene",
+        "physics/3d/default_gravity",
+        "game/lives",
+        "autoload/Music",
+        "layer_names/3d_physics/layer_2",
+        "input/jump",
+    ];
+    let loaded = &project.load(&[], &keys)["settings"];
+    let expected = [json!("res://start.tscn"), json!(20.0), json!(3), json!("*res://music.gd"), json!("Enemies")];
+    assert_eq!(keys[..5].iter().map(|key| loaded[key].clone()).collect::<Vec<_>>(), expected);
+    for (event, start) in
+        ["Space", "Ctrl+S", "Left Mouse Button", "Joypad Button 0", "Joypad Motion on Axis 0"].iter().enumerate()
+    {
+        assert!(loaded["input/jump"][event].as_str().unwrap().starts_with(start), "{}", loaded["input/jump"]);
+    }
+
+    let undo = json!({
+        "op": "project_set",
+        "settings": {"application/run/main_scene": null, "physics/3d/default_gravity": 9.8, "game/lives": null},
+        "input": {"jump": null},
+        "autoloads": {"Music": null},
+        "layers": {"3d_physics": {"2": ""}},
+    });
+    project.edit(LEVEL, json!([undo]));
+    assert_eq!(project.text("project.godot"), before);
+}
+
+#[test]
+fn wrong_settings_are_refused() {
+    let project = Project::new();
+    for (key, given, cause) in [
+        ("settings", json!({"physics/3d/default_gravty": 1}), "Did you mean physics/3d/default_gravity?"),
+        ("settings", json!({"display/window/size/viewport_width": 1.5}), "expected int"),
+        ("settings", json!({"application/run/main_scene": "res://none.tscn"}), "does not exist"),
+        ("settings", json!({"a]\n[b/c": 1}), "section/name"),
+        ("input", json!({"jump": ["Spaec"]}), "Did you mean Space?"),
+        ("autoloads", json!({"Actor": "score.gd"}), "a class has this name"),
+        ("autoloads", json!({"Data": "stats.gd"}), "expected Node"),
+        ("layers", json!({"3d_physics": {"33": "x"}}), "no such setting"),
+    ] {
+        project.refuses(LEVEL, json!({"op": "project_set", key: given}), cause);
+    }
+}
