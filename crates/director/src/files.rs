@@ -71,7 +71,7 @@ impl Files {
         let all = self.walk(&[&extension(path)]);
         let name = |path: &str| path.rsplit('/').next().unwrap_or_default().to_owned();
         let names: Vec<String> = all.iter().map(|path| name(path)).collect();
-        let near = stage_value::nearest(&name(path), names.iter().map(String::as_str));
+        let near = crate::nearest(&name(path), names.iter().map(String::as_str));
         suggestion(all.iter().find(|other| Some(name(other).as_str()) == near).map(String::as_str))
     }
 
@@ -100,15 +100,10 @@ impl Files {
 
     /// The files that Godot sees, with one of these extensions, in a stable order.
     pub fn walk(&self, extensions: &[&str]) -> Vec<String> {
-        let hidden = |entry: &walkdir::DirEntry| {
-            entry.file_name().as_encoded_bytes().starts_with(b".")
-                || entry.file_type().is_dir()
-                    && [".gdignore", "project.godot"].iter().any(|mark| entry.path().join(mark).exists())
-        };
-        let entries = walkdir::WalkDir::new(&self.root).min_depth(1).follow_links(true).sort_by_file_name().into_iter();
-        let files = entries.filter_entry(|entry| !hidden(entry)).flatten().filter(|entry| entry.file_type().is_file());
-        let paths = files.filter_map(|entry| self.res_path(entry.path()));
-        paths.filter(|path| extensions.contains(&extension(path).as_str())).collect()
+        let paths = stage_wire::project_files::walk(&self.root).map(|(path, _)| path);
+        let mut paths: Vec<String> = paths.filter(|path| extensions.contains(&extension(path).as_str())).collect();
+        paths.sort_unstable();
+        paths
     }
 }
 

@@ -48,10 +48,14 @@ impl std::fmt::Display for MayNeedImport {
 
 impl std::error::Error for MayNeedImport {}
 
+fn nearest<'a>(wanted: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    stage_model::suggest::near_misses(wanted, names, 1).pop()
+}
+
 fn suggestion(near: Option<&str>) -> String {
     near.map(|near| format!(". Did you mean {near}?")).unwrap_or_default()
 }
 
 fn did_you_mean<'a>(wanted: &str, names: impl IntoIterator<Item = &'a str>) -> String {
-    suggestion(stage_value::nearest(wanted, names))
+    suggestion(nearest(wanted, names))
 }

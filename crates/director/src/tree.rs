@@ -206,7 +206,7 @@ impl<'a> Project<'a> {
                 let scenes = searched.keys().filter_map(|file| self.scenes.get(file)).chain([scene]);
                 let children = scenes.flat_map(|scene| scene.doc.tagged("node").skip(1));
                 let names: Vec<Cow<str>> = children.filter_map(|(_, node)| node.field("name")).collect();
-                let near = stage_value::nearest(name, names.iter().map(Cow::as_ref));
+                let near = crate::nearest(name, names.iter().map(Cow::as_ref));
                 let near = near.and_then(|near| self.named(scene, near, &mut FxHashMap::default()).into_iter().next());
                 bail!("{} has no node `{reference}`{}", scene.path, suggestion(near.as_deref()))
             }

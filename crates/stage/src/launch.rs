@@ -1,6 +1,6 @@
 //! Starting, restarting and stopping games.
 
-mod import;
+pub mod import;
 mod probe_files;
 pub mod supervisor;
 mod user_data;

@@ -4,6 +4,7 @@ mod caller;
 mod cli;
 mod commands;
 mod connection;
+mod director;
 mod games;
 mod godot;
 mod launch;

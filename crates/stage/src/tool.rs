@@ -79,7 +79,6 @@ impl Tool {
         Self { destructive: true, ..self }
     }
 
-    #[allow(dead_code)]
     pub fn without_game(self) -> Self {
         Self { takes_game: false, ..self }
     }

@@ -16,4 +16,6 @@ registry! {
     scene_tree,
     spatial_delta,
     logs,
+    scene_read,
+    scene_edit,
 }

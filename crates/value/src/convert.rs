@@ -2,7 +2,7 @@
 
 use serde_json::Value as Json;
 
-use crate::{Error, Kind, Object, Role, Type, Value, math, nearest, parse};
+use crate::{Error, Kind, Object, Role, Type, Value, math, parse};
 
 /// Reads `given` as the `declared` type. Nothing is rounded, cut or guessed: what does not fit is an error.
 pub fn convert(given: &Json, declared: &Type) -> Result<Value, Error> {
@@ -268,7 +268,7 @@ fn one_of(options: &[(String, i64)]) -> String {
 
 fn unknown_name<'a>(name: &str, known: impl Iterator<Item = &'a str>, wanted: &str) -> Error {
     let refusal = mismatch(&Value::String(name.into()), wanted);
-    match nearest(name, known) {
+    match stage_model::suggest::near_misses(name, known, 1).first() {
         Some(near) => Error(format!("{refusal}. Did you mean {near}?")),
         None => refusal,
     }

@@ -6,7 +6,6 @@ mod run;
 use std::cell::{OnceCell, RefCell};
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -112,14 +111,8 @@ pub fn digest(of: impl Hash) -> String {
 
 /// The cache only saves time, so an edit goes on where it cannot be written.
 fn remember(path: &Path, text: &str) {
-    let write = || -> Result<()> {
-        let folder = path.parent().context("no folder")?;
-        fs::create_dir_all(folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(text.as_bytes())?;
-        Ok(file.persist(path).map(drop)?)
-    };
-    write().ok();
+    path.parent().map(fs::create_dir_all);
+    stage_wire::home::write_atomically(path, text.as_bytes()).ok();
 }
 
 impl<'a> Engine<'a> {

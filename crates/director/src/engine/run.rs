@@ -24,15 +24,12 @@ pub fn ask<T: DeserializeOwned>(godot: &Path, project: Option<&Path>, request: &
     command.args(["--headless", "--path"]).arg(project.unwrap_or(folder));
     command.arg("--log-file").arg(folder.join("log.txt"));
     command.arg("--script").arg(folder.join("facts.gd")).arg("--").arg(folder);
-    // Compiling a script runs its static initialisers, and these place `user://` on each system.
-    let home = if cfg!(target_os = "macos") {
-        "HOME"
-    } else if cfg!(windows) {
-        "APPDATA"
-    } else {
-        "XDG_DATA_HOME"
-    };
-    command.env(home, folder).stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output);
+    // Compiling a script runs its static initialisers, which may use `user://`.
+    command
+        .env(stage_wire::game_dir::DATA_VARIABLE, folder)
+        .stdin(Stdio::null())
+        .stdout(output.try_clone()?)
+        .stderr(output);
     let mut child = command.spawn().with_context(|| format!("Godot at {} does not start", godot.display()))?;
     let started = Instant::now();
     while child.try_wait()?.is_none() {

@@ -1,0 +1,106 @@
+use crate::director::{self, failure};
+use crate::godot::Godot;
+use crate::launch::import;
+use crate::reply::{self, Reply};
+use crate::tool::{Call, Tool};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+use stage_director::{Edit, MayNeedImport};
+use stage_model::draft::Draft;
+use stage_model::show::Fields;
+use stage_model::{Result, fields};
+use stage_wire::message::FREE_MARK;
+
+/// How many notes and mentions get room before the diff does.
+const FIRST_REMARKS: usize = 8;
+
+const ABOUT: &str = r#"Edit a .tscn or .tres losslessly; all ops apply or none. Returns the diff. Each op is {"op":NAME,…}:
+scene_create type|inherits
+node_add parent type|scene name index script groups properties
+node_set node properties
+node_remove node
+node_rename node name
+node_move node parent index
+node_duplicate node name properties
+groups_set node add remove
+script_set node script
+signal_connect, signal_disconnect from signal to method
+resource_set id|type(new .tres) properties
+project_set settings input:{"jump":["Space"]} autoloads layers
+The root is ".". properties: {"position":[1,2,3],"texture":"res://a.png","shape":{"type":"BoxShape3D","size":[4,1,4]},"mesh:radius":2}; null resets."#;
+
+pub fn tool() -> Tool {
+    Tool::new("scene_edit", ABOUT, run).without_game().changes(&[]).destructive()
+}
+
+/// Director checks an op's parameters, which differ for each.
+#[derive(Deserialize)]
+#[serde(transparent)]
+struct Op(Value);
+
+impl JsonSchema for Op {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "Op".into()
+    }
+
+    fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        schemars::json_schema!({ "type": "object", "properties": { "op": { "type": "string" } }, FREE_MARK: true })
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Params {
+    project: Option<String>,
+    scene_path: Option<String>,
+    ops: Vec<Op>,
+    #[serde(default)]
+    dry_run: bool,
+}
+
+fn run(call: &Call, params: Params) -> Result<Reply> {
+    let scene_path = params.scene_path.as_deref();
+    let (project, director) = director::open(call, params.project.as_deref(), scene_path)?;
+    let ops: Vec<Value> = params.ops.into_iter().map(|Op(op)| op).collect();
+    let mut head = Fields::new();
+    let edit = match director.edit(scene_path, &ops) {
+        Err(error) if error.is::<MayNeedImport>() && !params.dry_run => {
+            let written = import::ensure(call, &Godot::find(&call.caller.home)?, &project)?;
+            let written = written.ok_or_else(|| failure(error))?;
+            head.insert("imported".into(), format!("Godot's import ran first, and added {} files", written.len()).into());
+            director.edit(scene_path, &ops)
+        }
+        other => other,
+    };
+    let edit = edit.map_err(failure)?;
+    head.extend(fields! { "written": !params.dry_run && !edit.diffs.is_empty() });
+    if head["written"] == true {
+        edit.commit().map_err(failure)?;
+        let is_ours = |path| dunce::canonicalize(path).is_ok_and(|path| path == project.root);
+        let games = call.caller.home.games().into_iter().filter(|game| game.is_alive() && game.project().is_some_and(is_ours));
+        let ids: Vec<String> = games.map(|game| game.id()).collect();
+        head.extend((!ids.is_empty()).then(|| ("restart".into(), ids.into())));
+    }
+    Ok(reply::fit_draft(call.budget, &draft(head, &edit, call.budget)))
+}
+
+fn draft(mut head: Fields, edit: &Edit, budget: usize) -> Draft {
+    head.insert("diff".into(), Value::Array(Vec::new()));
+    let mut draft = Draft::new(head);
+    let names_files = edit.diffs.len() > 1;
+    let lines = edit.diffs.iter().flat_map(|(path, lines)| {
+        names_files.then(|| format!("@@ {path}")).into_iter().chain(lines.iter().cloned())
+    });
+    let remarks = [("notes", &edit.notes), ("mentions", &edit.mentions)];
+    let each = |skipped: usize, count: usize| {
+        remarks.into_iter().flat_map(move |(section, all)| all.iter().skip(skipped).take(count).map(move |text| (section, text.clone())))
+    };
+    let items = each(0, FIRST_REMARKS).chain(lines.map(|line| ("diff", line))).chain(each(FIRST_REMARKS, usize::MAX));
+    let mut beyond = std::collections::BTreeMap::<&str, usize>::new();
+    for (section, text) in items {
+        // No line takes fewer than four tokens.
+        if draft.items.len() <= budget / 4 { draft.push(section, text) } else { *beyond.entry(section).or_default() += 1 }
+    }
+    beyond.into_iter().for_each(|(section, count)| draft.leave_out(section, count));
+    draft
+}
