@@ -12,6 +12,7 @@ mod geometry;
 mod index;
 mod logger;
 mod mailbox;
+mod physics;
 mod project_scan;
 mod properties;
 mod readouts;
