@@ -15,6 +15,8 @@ pub struct Draft {
     pub offset: Option<usize>,
     /// Shown only when the reply is cut.
     pub when_cut: Fields,
+    /// For a draft without items: ever shorter forms of the head, for where that does not fit.
+    pub shorter_heads: Vec<Fields>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -51,8 +53,17 @@ impl Draft {
         }
     }
 
+    /// From the smallest reply to the whole one.
+    pub fn steps(&self) -> usize {
+        self.items.len().max(self.shorter_heads.len())
+    }
+
     /// The reply with its first `shown` items.
     pub fn render(&self, shown: usize) -> Fields {
+        if let Some(head) = self.shorter_heads.iter().rev().nth(shown) {
+            return head.clone().into_iter().chain([("truncated".into(), true.into())]).collect();
+        }
+        let shown = shown.min(self.items.len());
         let mut reply = self.head.clone();
         let mut items: Vec<&Item> = self.items[..shown].iter().collect();
         items.sort_by_key(|item| item.position);

@@ -94,8 +94,7 @@ pub fn changing_fields(kind: &Kind, state: &State, detail: Detail) -> Fields {
         put("on_wall", physical.has(flag::ON_WALL).into());
     }
     if space == Space::Ui {
-        let size = physical.bounds[1] * physical.scale(2);
-        put("rect", show::vector(&[physical.position.x, physical.position.y, size.x, size.y], 0));
+        put("rect", show::vector(&physical.rect(), 0));
     }
     let mut values = state.values.iter().map(|value| value.shown());
     for (name, value) in kind.readouts.iter().zip(&mut values) {

@@ -2,6 +2,7 @@
 
 use crate::fields;
 use crate::show::Fields;
+use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -47,6 +48,12 @@ impl Event {
         self.node.iter().chain(&self.other).any(|party| party.serial == serial)
     }
 
+    pub fn is_signal(&self, serial: u64, signal: &str) -> bool {
+        matches!(self.kind, EventKind::Signal | EventKind::Contact)
+            && self.name == signal
+            && self.node.as_ref().is_some_and(|node| node.serial == serial)
+    }
+
     pub fn shown(&self) -> Fields {
         let mut shown = fields! { "frame": self.tick, "type": self.kind };
         shown.extend(self.node.as_ref().map(|node| ("node".into(), node.path.as_str().into())));
@@ -55,4 +62,35 @@ impl Event {
         shown.extend(serde_json::from_str(&self.args).ok().map(|args| ("args".into(), args)));
         shown
     }
+}
+
+/// The watched "property" by which a frame tells that one node's signal is being recorded.
+pub fn listened(signal: &str) -> String {
+    format!("signal {signal}")
+}
+
+/// Repeats folded into their first, the most telling first, each with its place in time.
+pub fn digest<'a>(events: impl Iterator<Item = &'a Event>) -> Vec<(EventKind, u64, Fields)> {
+    let mut groups: FxHashMap<_, (u64, &Event, &Event, usize)> = FxHashMap::default();
+    for (event, place) in events.zip(0..) {
+        let serial = |party: &Option<Party>| party.as_ref().map(|party| party.serial);
+        let (_, _, last, count) = groups
+            .entry((event.kind, serial(&event.node), serial(&event.other), &event.name))
+            .or_insert((place, event, event, 0));
+        (*last, *count) = (event, *count + 1);
+    }
+    let mut groups: Vec<_> = groups.into_values().collect();
+    // What ended a step is what it was run for.
+    let latest = groups.iter().map(|(_, _, last, _)| last.tick).max();
+    groups.sort_by_key(|(place, first, last, _)| {
+        (first.kind >= EventKind::Free, Some(last.tick) != latest, first.kind, std::cmp::Reverse(*place))
+    });
+    let shown = groups.into_iter().map(|(place, first, last, count)| {
+        let mut shown = first.shown();
+        if count > 1 {
+            shown.extend(fields! { "count": count, "last_frame": last.tick });
+        }
+        (first.kind, place, shown)
+    });
+    shown.collect()
 }

@@ -4,6 +4,7 @@ use crate::node::{Kind, Node, NodeId, ROOT, Space};
 use crate::state::{Physical, State};
 use crate::table::Table;
 use crate::view::{View, World};
+use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::collections::BTreeMap;
@@ -25,6 +26,9 @@ pub struct Frame {
     pub watched: Arc<BTreeMap<(u64, String), Value>>,
     /// Grows whenever a node comes, goes or is changed.
     pub tree_version: u64,
+    /// How many events the live game has had.
+    pub event_count: u64,
+    pub(crate) group_sizes: Arc<BTreeMap<CompactString, usize>>,
 }
 
 /// Anything that can change in a frame, other than a state.
@@ -50,13 +54,11 @@ impl Frame {
         match change {
             Change::Kind(kind) => Arc::make_mut(&mut self.kinds).push(kind.clone()),
             Change::Node(id, node) => {
-                self.nodes.set(*id, Some(node.clone()));
-                self.tree_version += 1;
+                self.set_node(*id, Some(node.clone()));
             }
             Change::Gone(id) => {
-                self.nodes.set(*id, None);
+                self.set_node(*id, None);
                 self.states.set(*id, None);
-                self.tree_version += 1;
             }
             Change::Unfollowed(id) => self.states.set(*id, None),
             Change::Views(views) => self.views = views.clone(),
@@ -72,6 +74,21 @@ impl Frame {
                 };
             }
         }
+    }
+
+    fn set_node(&mut self, id: NodeId, node: Option<Node>) {
+        for group in self.nodes.get(id).iter().flat_map(|old| &old.groups) {
+            Arc::make_mut(&mut self.group_sizes).entry(group.clone()).and_modify(|size| *size -= 1);
+        }
+        for group in node.iter().flat_map(|new| &new.groups) {
+            *Arc::make_mut(&mut self.group_sizes).entry(group.clone()).or_default() += 1;
+        }
+        self.nodes.set(id, node);
+        self.tree_version += 1;
+    }
+
+    pub fn group_size(&self, group: &str) -> usize {
+        self.group_sizes.get(group).copied().unwrap_or(0)
     }
 
     /// Panics on an id that is not of this frame.

@@ -2,17 +2,21 @@
 
 pub mod children;
 pub mod cluster;
+pub mod condition;
 pub mod delta;
 pub mod draft;
 pub mod entry;
 pub mod event;
 pub mod failure;
+pub mod field;
 pub mod filter;
 pub mod frame;
+pub mod history;
 pub mod log;
 pub mod node;
 pub mod perspective;
 pub mod rank;
+pub mod recording;
 pub mod reference;
 pub mod show;
 pub mod snapshot;

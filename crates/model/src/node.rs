@@ -48,6 +48,8 @@ pub struct Kind {
     pub readouts: Vec<String>,
     /// Script variables that may hold a scalar and have no getter.
     pub variables: Vec<String>,
+    /// The signals that are recorded for every node of this kind.
+    pub signals: Vec<String>,
 }
 
 impl Kind {

@@ -150,3 +150,50 @@ impl Frame {
         }
     }
 }
+
+/// The name that a node must have to be meant by a reference, where that can be told without a tree.
+pub fn last_name(reference: &str) -> Option<&str> {
+    let name = reference.trim_end_matches('/').rsplit('/').next()?.trim_start_matches(['$', '%']);
+    (!reference.starts_with(ELIDED) && !["", ".", "root"].contains(&name)).then_some(name)
+}
+
+/// A reference over many frames: it keeps to its node while that lives, then looks for another.
+pub struct Binding {
+    pub reference: String,
+    bound: Option<(NodeId, u64)>,
+    /// The tree version in which it last named nothing.
+    absent_in: Option<u64>,
+}
+
+impl Binding {
+    pub fn new(reference: String) -> Self {
+        Self { reference, bound: None, absent_in: None }
+    }
+
+    /// An error only if the reference is ambiguous.
+    pub fn get(&mut self, frame: &Frame) -> Result<Option<NodeId>> {
+        if let Some((id, _)) = self.bound.filter(|(id, serial)| frame.holds(*id, *serial)) {
+            return Ok(Some(id));
+        }
+        if self.absent_in == Some(frame.tree_version) {
+            return Ok(None);
+        }
+        let id = match frame.look_up(&self.reference) {
+            Lookup::Found(id) => Some(id),
+            Lookup::Missing => None,
+            Lookup::Ambiguous(_) => Some(frame.resolve(&self.reference)?),
+        };
+        self.bound = id.map(|id| (id, frame.node(id).serial)).or(self.bound);
+        self.absent_in = id.is_none().then_some(frame.tree_version);
+        Ok(id)
+    }
+
+    pub fn is_absent(&self) -> bool {
+        self.absent_in.is_some()
+    }
+
+    /// Of the node that it names or last named.
+    pub fn last_serial(&self) -> Option<u64> {
+        self.bound.map(|(_, serial)| serial)
+    }
+}

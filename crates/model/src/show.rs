@@ -29,6 +29,16 @@ pub fn number(value: f64) -> Value {
     }
 }
 
+/// The inverse of [`number`].
+pub fn as_number(value: &Value) -> Option<f64> {
+    match value.as_str() {
+        Some("NaN") => Some(f64::NAN),
+        Some("INF") => Some(f64::INFINITY),
+        Some("-INF") => Some(f64::NEG_INFINITY),
+        _ => value.as_f64(),
+    }
+}
+
 /// The shortest decimal that is still this `f32`: 0.1, not 0.10000000149.
 pub fn single(value: f32) -> Value {
     number(value.to_string().parse().unwrap_or(f64::NAN))

@@ -80,6 +80,12 @@ impl Physical {
         self.position = transform.translation.into();
     }
 
+    /// A control's x, y, width and height.
+    pub fn rect(&self) -> [f32; 4] {
+        let size = self.bounds[1] * self.scale(2);
+        [self.position.x, self.position.y, size.x, size.y]
+    }
+
     /// The centre and the three half axes of its bounds, in world space.
     pub fn world_box(&self) -> (Vec3, [Vec3; 3]) {
         let [low, high] = self.bounds;

@@ -1,9 +1,13 @@
 //! The handlers of calls. They run on the connection's thread, and go to the main thread only to read and act.
 
+mod action;
 mod delta;
-mod snapshot;
+mod history;
+mod play;
+pub mod snapshot;
 mod status;
 mod tree;
+mod watch;
 
 use crate::server::Session;
 use stage_model::Result;
@@ -20,6 +24,13 @@ pub fn answer(session: &mut Session, call: Call) -> Result<Answer> {
         Call::Tree(at) => tree::tree(session, at),
         Call::Delta(query) => delta::delta(session, query),
         Call::Reported { cursor, changes } => delta::reported(session, &cursor, changes),
+        Call::Play(play) => play::play(session, play),
+        Call::Action(action) => action::act(session, *action),
+        Call::Watch(query) => watch::watch(session, query),
+        Call::Expect(conditions) => watch::expect(session, &conditions),
+        Call::Check(place) => watch::check(session, place),
+        Call::History(query) => history::read(session, &query),
+        Call::Save { name, file } => history::save(session, name.as_deref(), file.as_deref()),
         Call::Logs(query) => Ok(Answer::Draft(session.shared.log.lock().0.draft(&query, session.budget))),
     }
 }

@@ -1,29 +1,50 @@
 //! The main thread's side of the probe, and what it does on each tick and frame.
 
-use crate::clock::Clock;
+use crate::clock::{Clock, physics_rate};
+use crate::cost::Cost;
+use crate::display::Display;
+use crate::hands::Hands;
 use crate::index::Index;
-use crate::mailbox::Inbox;
+use crate::listeners::Listeners;
+use crate::mailbox::{Inbox, Job};
 use crate::shared::Shared;
+use crate::step::Step;
+use crate::watches::Watches;
 use godot::classes::{Engine, Window};
 use godot::prelude::*;
 use stage_model::log::LogMark;
 use stage_model::{Result, fail};
+use stage_wire::message::PROGRESS_INTERVAL;
 use std::cell::RefCell;
+use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 /// By then containers are laid out, and overlaps and navigation exist.
 const TICKS_TO_SETTLE: u64 = 2;
 /// Calls that are still waiting after this much of a late frame wait for the next.
 const CALLS_PER_FRAME: Duration = Duration::from_millis(4);
+const KEPT_NODE_COUNTS: usize = 600;
 
 pub struct Game {
     pub shared: &'static Shared,
     pub tree: Gd<SceneTree>,
     pub index: Index,
     pub clock: Clock,
+    pub display: Display,
+    pub hands: Hands,
+    pub listeners: Listeners,
+    pub watches: Watches,
+    pub step: Option<Step>,
+    pub cost: Cost,
+    /// Jobs that need the physics space, which a threaded engine offers only during a tick.
+    pub in_next_tick: Vec<Job>,
+    /// The tick and the size of the tree, once a game second.
+    pub node_counts: VecDeque<(u64, usize)>,
+    /// The errors that have become events.
+    pub errors_noted: LogMark,
     inbox: Inbox,
-    /// The fixed step that Stage launched it with.
-    frame_step: Duration,
+    /// A tick has begun, and has not been looked at.
+    tick_is_open: bool,
 }
 
 thread_local! {
@@ -46,10 +67,6 @@ pub fn root_of(tree: &Gd<SceneTree>) -> Gd<Window> {
     tree.get_root().expect("a tree has a root")
 }
 
-pub fn physics_rate() -> u32 {
-    Engine::singleton().get_physics_ticks_per_second().max(1) as u32
-}
-
 impl Game {
     pub fn new(shared: &'static Shared, mut tree: Gd<SceneTree>, inbox: Inbox) -> Self {
         tree.connect("physics_frame", &Callable::from_fn("stage", |_| with(Game::begin_tick)));
@@ -57,46 +74,148 @@ impl Game {
         Self {
             shared,
             index: Index::new(shared, tree.clone()),
+            display: Display::new(root_of(&tree), clock.own),
+            hands: Hands::new(shared, root_of(&tree)),
+            listeners: Listeners::default(),
+            watches: Watches::default(),
+            step: None,
+            cost: Cost::default(),
+            in_next_tick: Vec::new(),
+            node_counts: VecDeque::new(),
+            errors_noted: LogMark::default(),
             tree,
             clock,
             inbox,
-            frame_step: Duration::from_secs(1) / physics_rate(),
+            tick_is_open: false,
         }
     }
 
     fn begin_tick(&mut self) {
+        // Where a frame has several ticks, this is the only place between two of them.
+        if self.tick_is_open {
+            self.index.epoch += 1;
+            self.sync();
+            self.close_tick();
+            if self.clock.is_frozen() {
+                self.answer_calls();
+            }
+        }
+        for job in std::mem::take(&mut self.in_next_tick) {
+            self.run(job);
+        }
+        self.tick_is_open = true;
         let frame = &mut self.index.frame;
         frame.tick += 1;
         frame.time_ms += 1000.0 / f64::from(physics_rate());
         self.shared.set_tick(frame.tick);
-        crate::physics::keep_spaces(&mut self.index);
     }
 
     pub fn end_frame(&mut self) {
+        self.cost.game_paused();
         self.index.epoch += 1;
-        self.index.sync();
-        self.index.verify_next(4);
-        self.index.journal = Default::default();
-        if self.shared.settled.get().is_none() {
-            if self.index.frame.tick < TICKS_TO_SETTLE {
-                return;
+        self.clock.end_frame(self.step.is_some());
+        self.sync();
+        if self.display.stand_in(&mut self.index) {
+            self.index.epoch += 1;
+            self.sync();
+        }
+        if self.tick_is_open {
+            self.close_tick();
+        }
+        self.cost.probe_done();
+        if self.shared.settled.get().is_none() && self.index.frame.tick >= TICKS_TO_SETTLE {
+            if self.shared.launch.as_ref().is_some_and(|launch| launch.frozen) {
+                self.clock.freeze("");
             }
             self.shared.settled.set(self.start_up_outcome()).ok();
         }
-        self.clock.advance(self.frame_step);
-        self.answer_calls();
+        if self.shared.settled.get().is_some() {
+            self.answer_calls();
+        }
+        if self.step.is_some() {
+            self.display.drop_real_input();
+        }
+        if let Err(failure) = self.hands.deliver(&mut self.index) {
+            self.abandon_step(failure);
+            self.answer_calls();
+        }
+        self.display.plan_next_frame(self.clock.is_flat_out());
+        self.cost.game_resumed();
     }
 
-    fn answer_calls(&mut self) {
-        let mut first_call = None;
-        while let Some(job) = self.inbox.next(self.clock.wait_left()) {
-            let started = *first_call.get_or_insert_with(Instant::now);
-            job.run(self);
-            self.index.sync();
-            if self.clock.wait_left().is_zero() && started.elapsed() > CALLS_PER_FRAME {
-                break;
+    /// Works in all that signals have queued.
+    pub fn sync(&mut self) {
+        self.hands.note_real_input(&mut self.index);
+        let heard = self.listeners.take_heard(&self.index);
+        self.index.sync();
+        self.listeners.note(heard, &mut self.index);
+        for id in std::mem::take(&mut self.index.arrivals) {
+            if self.index.frame.nodes.get(id).is_some() {
+                self.display.notice(&self.index, id);
+                if self.shared.recorder.is_on() {
+                    self.listeners.listen_to_usual(&self.index, id);
+                }
             }
         }
+    }
+
+    fn close_tick(&mut self) {
+        self.tick_is_open = false;
+        let tick = self.index.frame.tick;
+        self.index.verify_next(2);
+        if tick.is_multiple_of(physics_rate().into()) {
+            self.node_counts.drain(..(self.node_counts.len() + 1).saturating_sub(KEPT_NODE_COUNTS));
+            self.node_counts.push_back((tick, self.index.frame.nodes.len()));
+        }
+        let lag = self.sample_tick();
+        self.hands.confirm_clicks();
+        self.check_watches();
+        let step_is_over = self.advance_step();
+        self.listeners.emitted.clear();
+        self.commit(lag);
+        if let Some(ending) = step_is_over {
+            self.end_step(ending);
+        }
+    }
+
+    /// Returns when the next frame is due, which for a frozen game is when it thaws.
+    fn answer_calls(&mut self) {
+        let mut first_call = None;
+        loop {
+            let frozen = self.clock.is_frozen();
+            if frozen {
+                self.hands.let_go_of_real_input(self.index.frame.tick);
+                if self.display.idle() {
+                    self.resume(1.0);
+                    continue;
+                }
+            }
+            let wait =
+                if frozen { self.display.idle_interval() } else { self.clock.wait_left().min(PROGRESS_INTERVAL) };
+            let job = self.inbox.next(wait);
+            let had_job = job.is_some();
+            if let Some(job) = job {
+                first_call.get_or_insert_with(Instant::now);
+                self.run(job);
+            }
+            let enough = !had_job || frozen || first_call.is_some_and(|first| first.elapsed() > CALLS_PER_FRAME);
+            if enough && !self.clock.is_frozen() && self.clock.wait_left().is_zero() {
+                return self.display.thaw();
+            }
+        }
+    }
+
+    fn run(&mut self, job: Job) {
+        let started = Instant::now();
+        job.run(self);
+        self.sync();
+        self.commit(None);
+        self.cost.last_call = started.elapsed();
+    }
+
+    pub fn resume(&mut self, speed: f64) {
+        self.end_step("another call resumed the game".into());
+        self.clock.run(speed);
     }
 
     fn start_up_outcome(&self) -> Result<()> {
@@ -109,7 +228,17 @@ impl Game {
         }
     }
 
+    /// Nobody else would know why the game stood still.
     pub fn caller_left(&mut self, caller: &str) {
         self.shared.callers.lock().get(caller).baseline = None;
+        self.watches.disarm(caller);
+        if self.step.as_ref().is_some_and(|step| step.caller == caller) || self.clock.is_frozen_by(caller) {
+            self.resume(1.0);
+        }
     }
+}
+
+/// Seconds as ticks, at the game's present rate.
+pub fn ticks_in(seconds: f64) -> u64 {
+    (seconds * f64::from(Engine::singleton().get_physics_ticks_per_second())).round() as u64
 }

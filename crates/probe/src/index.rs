@@ -4,6 +4,7 @@
 //! `_ready`, and whatever its maker did to it in the same frame.
 
 mod handle;
+mod journal;
 mod kinds;
 mod roles;
 mod sample;
@@ -21,9 +22,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use sample::Followed;
 use stage_model::Result;
 use stage_model::children::Children;
+use stage_model::event::{Event, EventKind};
+use stage_model::filter::Vocabulary;
 use stage_model::frame::{Change, Frame};
 use stage_model::node::{self as model, NodeId, ROOT, Role};
-use stage_model::state::State;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -52,16 +54,11 @@ struct Slot {
     pinned: bool,
 }
 
-/// What the recorder has not had yet.
-#[derive(Default)]
-pub struct Journal {
-    pub changes: Vec<Change>,
-    pub states: Vec<(NodeId, Arc<State>)>,
-}
-
 pub struct Index {
     pub frame: Frame,
-    pub journal: Journal,
+    journal: journal::Journal,
+    /// Nodes that came, or got another script, since the game last took them.
+    pub arrivals: Vec<NodeId>,
     /// Grows whenever the game may have changed.
     pub epoch: u64,
     shared: &'static Shared,
@@ -76,7 +73,10 @@ pub struct Index {
     groups: verify::Groups,
     next_to_verify: usize,
     children: Option<(u64, Rc<Children>)>,
+    /// Epochs.
     measured_at: Option<u64>,
+    views_read_at: Option<u64>,
+    next_to_measure: usize,
 }
 
 impl Index {
@@ -94,7 +94,10 @@ impl Index {
         );
         Self {
             frame: Frame::default(),
-            journal: Journal::default(),
+            journal: Default::default(),
+            arrivals: Vec::new(),
+            views_read_at: None,
+            next_to_measure: 0,
             epoch: 0,
             shared,
             tree,
@@ -132,9 +135,8 @@ impl Index {
         self.by_instance.get(&instance).copied()
     }
 
-    pub fn change(&mut self, change: Change) {
-        self.frame.apply(&change);
-        self.journal.changes.push(change);
+    pub fn vocabulary(&self) -> Arc<Vocabulary> {
+        self.shared.vocabulary()
     }
 
     pub fn sync(&mut self) {
@@ -145,6 +147,13 @@ impl Index {
         let scene = self.tree.get_current_scene().and_then(|scene| self.id_of(scene.instance_id()));
         if scene != self.frame.scene {
             self.change(Change::Scene(scene));
+            if let Some(scene) = scene {
+                let file = self.node(scene).get_scene_file_path().to_string();
+                self.note(Event {
+                    node: Some(self.party(scene)),
+                    ..Event::new(self.frame.tick, EventKind::Scene, file)
+                });
+            }
         }
     }
 
@@ -157,13 +166,17 @@ impl Index {
                 arrivals.push(instance);
             }
         }
-        for &(happened, instance) in queue {
-            if let (Happened::Removed, Some(id)) = (happened, self.id_of(instance)) {
-                self.remove(id, instance);
-            }
-        }
+        // Children leave before their parents.
+        let removals = queue.iter().filter(|(happened, _)| matches!(happened, Happened::Removed));
+        let departures: Vec<NodeId> = removals.filter_map(|(_, instance)| self.by_instance.remove(instance)).collect();
+        self.note_tops(EventKind::Free, &departures);
+        departures.into_iter().for_each(|id| self.remove(id));
+        let (is_start, first) = (self.slots.is_empty(), self.arrivals.len());
         for node in arrivals.into_iter().rev().filter_map(|instance| Gd::<Node>::try_from_instance_id(instance).ok()) {
             self.insert(node);
+        }
+        if !is_start {
+            self.note_tops(EventKind::Spawn, &self.arrivals[first..].to_vec());
         }
         for &(happened, instance) in queue {
             if let (Happened::Renamed, Some(id)) = (happened, self.id_of(instance)) {
@@ -210,6 +223,7 @@ impl Index {
             self.surfaces.insert(self.surfaces.partition_point(|other| *other < id), id);
         }
         self.settle_role(id, entry);
+        self.arrivals.push(id);
     }
 
     fn is_internal(&self, node: &Gd<Node>, parent: NodeId) -> bool {
@@ -223,14 +237,17 @@ impl Index {
             && (own == 0 || parent.get_child(0).is_none_or(|first| !(0..own).contains(&(place(node) - place(&first)))))
     }
 
-    fn remove(&mut self, id: NodeId, instance: InstanceId) {
+    fn remove(&mut self, id: NodeId) {
         self.unfollow(id);
         self.leave_owner(id);
         self.groups.leave(&self.frame.node(id).groups);
         if self.facts(id).is_surface() {
             self.surfaces.retain(|surface| *surface != id);
         }
-        self.by_instance.remove(&instance);
+        self.views_read_at = None;
+        if self.frame.scene == Some(id) {
+            self.change(Change::Scene(None));
+        }
         self.slots[id as usize] = None;
         self.vacant.push(id);
         self.change(Change::Gone(id));

@@ -6,6 +6,7 @@ use godot::classes::logger::ErrorType;
 use godot::classes::{ILogger, ScriptBacktrace};
 use godot::prelude::*;
 use stage_model::log::{Level, MESSAGE_CHARS, Message};
+use std::cell::RefCell;
 
 const BACKTRACE_FRAMES: i32 = 8;
 
@@ -58,8 +59,40 @@ impl ILogger for StageLogger {
     }
 }
 
+thread_local! {
+    /// The errors of the call in progress, and whether they are kept out of the log.
+    static COLLECTED: RefCell<Option<(Vec<Message>, bool)>> = const { RefCell::new(None) };
+}
+
+fn collect<T>(withhold: bool, work: impl FnOnce() -> T) -> (T, Vec<Message>) {
+    let outer = COLLECTED.replace(Some((Vec::new(), withhold)));
+    let result = work();
+    (result, COLLECTED.replace(outer).unwrap_or_default().0)
+}
+
+/// Also gives the errors that the work raised.
+pub fn collecting_errors<T>(work: impl FnOnce() -> T) -> (T, Vec<Message>) {
+    collect(false, work)
+}
+
+/// The same, for errors that are the caller's and not the game's.
+pub fn withholding_errors<T>(work: impl FnOnce() -> T) -> (T, Vec<Message>) {
+    collect(true, work)
+}
+
 fn record(message: Message) {
-    if let Some(shared) = shared::get() {
+    let collect = |collected: &RefCell<Option<(Vec<Message>, bool)>>| match &mut *collected.borrow_mut() {
+        Some((errors, withhold)) if message.level == Level::Error => {
+            // Eval asks for a value even of a call that has none; the call has run by then.
+            let is_eval = message.file.starts_with("gdscript://");
+            let counts = errors.len() < 100 && !(is_eval && message.text.starts_with("Trying to get a return value"));
+            errors.extend(counts.then(|| message.clone()));
+            *withhold || is_eval
+        }
+        _ => false,
+    };
+    let withheld = COLLECTED.try_with(collect).unwrap_or(false);
+    if let Some(shared) = shared::get().filter(|_| !withheld) {
         let (log, file) = &mut *shared.log.lock();
         let entry = log.record(message, shared.tick()).clone();
         file.append(&entry, log);

@@ -42,6 +42,10 @@ impl Inbox {
 }
 
 impl Job {
+    pub fn new(work: impl FnOnce(&mut Game) + Send + 'static) -> Self {
+        Job(Arc::new(Lock::new(Some(Box::new(work)))))
+    }
+
     pub fn run(self, game: &mut Game) {
         let work = self.0.lock().take();
         if let Some(work) = work {
@@ -52,7 +56,7 @@ impl Job {
 
 impl Mailbox {
     pub fn post(&self, work: impl FnOnce(&mut Game) + Send + 'static) -> Result<Job> {
-        let job = Job(Arc::new(Lock::new(Some(Box::new(work)))));
+        let job = Job::new(work);
         match self.jobs.try_send(job.clone()) {
             Ok(()) => Ok(job),
             Err(mpsc::TrySendError::Full(_)) => {
@@ -65,7 +69,12 @@ impl Mailbox {
 
 impl Shared {
     /// Waits for what a job sends, calling `meanwhile` a few times a second.
-    pub fn await_job<T>(&self, job: &Job, result: &Receiver<Result<T>>, meanwhile: &mut dyn FnMut()) -> Result<T> {
+    pub fn await_main<T>(
+        &self,
+        job: Option<&Job>,
+        result: &Receiver<Result<T>>,
+        meanwhile: &mut dyn FnMut(),
+    ) -> Result<T> {
         let heartbeats = || self.mailbox.heartbeats.load(Ordering::Relaxed);
         let (mut last_heartbeats, mut quiet_since) = (heartbeats(), Instant::now());
         loop {
@@ -81,7 +90,7 @@ impl Shared {
             if heartbeats() != last_heartbeats {
                 (last_heartbeats, quiet_since) = (heartbeats(), Instant::now());
             } else if quiet_since.elapsed() >= STALL {
-                return Err(self.stalled(job.0.lock().take().is_some()));
+                return Err(self.stalled(job.is_some_and(|job| job.0.lock().take().is_some())));
             }
         }
     }

@@ -2,11 +2,12 @@
 
 use crate::calls;
 use crate::game::Game;
+use crate::mailbox::Job;
 use crate::shared::Shared;
-use stage_model::{Doing, Failure, Result};
+use stage_model::{Doing, Failure, Result, fail};
 use stage_wire::framing;
 use stage_wire::game_dir::Record;
-use stage_wire::message::{Call, Hello, PROTOCOL, Reply, Request, Response};
+use stage_wire::message::{Call, Hello, PROGRESS_INTERVAL, PROTOCOL, Reply, Request, Response};
 use std::io::{self, Read};
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -122,8 +123,38 @@ impl Session {
             let result = work(game);
             sender.send(Ok((game.index.frame.tick, result))).ok();
         })?;
-        let (tick, result) = self.shared.await_job(&job, &receiver, &mut || _ = self.progress(0, 0))?;
+        let (tick, result) = self.shared.await_main(Some(&job), &receiver, &mut || _ = self.progress(0, 0))?;
         self.frame = Some(tick);
         result
+    }
+
+    /// Runs `work` inside the next physics tick, the only time at which threaded physics can be asked.
+    pub fn in_physics_frame<T: Send + 'static>(
+        &mut self,
+        work: impl FnOnce(&mut Game) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let (sender, receiver) = mpsc::sync_channel(1);
+        self.on_main(move |game| {
+            if game.clock.is_frozen() {
+                fail!("This game runs physics on a thread of its own, which cannot be asked while it is frozen. Resume it first.");
+            }
+            game.in_next_tick.push(Job::new(move |game| drop(sender.send(work(game)))));
+            Ok(())
+        })?;
+        self.shared.await_main(None, &receiver, &mut || _ = self.progress(0, 0))
+    }
+
+    /// Runs work that may take seconds, and keeps the caller from taking that for a stall.
+    pub fn while_busy<T: Send>(&self, work: impl FnOnce(usize) -> T) -> T {
+        let (done, finished) = mpsc::channel::<()>();
+        thread::scope(|scope| {
+            scope.spawn(move || {
+                while finished.recv_timeout(PROGRESS_INTERVAL) == Err(mpsc::RecvTimeoutError::Timeout) {
+                    self.progress(0, 0);
+                }
+            });
+            let _done = done;
+            work(self.budget)
+        })
     }
 }

@@ -4,11 +4,13 @@ use crate::callers::Callers;
 use crate::cursors::Cursors;
 use crate::mailbox::Mailbox;
 use crate::project_scan::Scan;
+use crate::recorder::Recorder;
 use stage_model::filter::Vocabulary;
 use stage_model::log::Log;
 use stage_model::{Failure, Result};
 use stage_wire::game_dir::{GameDir, Launch};
 use stage_wire::log_file::LogFile;
+use stage_wire::transcript::Transcript;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
@@ -24,6 +26,8 @@ pub struct Shared {
     pub log: Lock<(Log, LogFile)>,
     pub callers: Lock<Callers>,
     pub cursors: Lock<Cursors>,
+    pub recorder: Recorder,
+    pub transcript: Lock<Transcript>,
     vocabulary: Lock<Arc<Vocabulary>>,
     tick: AtomicU64,
 }
@@ -42,6 +46,8 @@ impl Shared {
     pub fn new(dir: GameDir, launch: Option<Launch>, project: PathBuf, mailbox: Mailbox) -> Self {
         Self {
             log: Lock::new((Log::default(), LogFile::create(dir.log()))),
+            recorder: Recorder::new(),
+            transcript: Lock::new(Transcript::of(launch.as_ref(), &project)),
             dir,
             launch,
             project,

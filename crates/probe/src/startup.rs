@@ -53,6 +53,7 @@ fn start() -> Result<()> {
     Os::singleton().add_logger(&logger);
     LOGGER.set(Some(logger));
     thread::spawn(|| shared.scan.get_or_init(|| project_scan::scan(&shared.project)));
+    crate::recorder::start(shared)?;
     server::start(shared)
 }
 

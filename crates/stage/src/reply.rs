@@ -74,7 +74,7 @@ pub fn fit(budget: usize, format: Format, steps: usize, render: impl Fn(usize) -
 }
 
 pub fn fit_draft(budget: usize, draft: &Draft) -> Reply {
-    fit(budget, Format::Json, draft.items.len(), |shown| draft.render(shown))
+    fit(budget, Format::Json, draft.steps(), |shown| draft.render(shown))
 }
 
 pub fn fit_failure(mut failure: Failure, budget: usize) -> Failure {

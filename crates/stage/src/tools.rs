@@ -16,6 +16,9 @@ registry! {
     scene_tree,
     spatial_delta,
     logs,
+    play,
+    spatial_action,
+    spatial_watch,
     scene_read,
     scene_edit,
 }

@@ -2,7 +2,7 @@
 //!
 //! A game runs exactly as long as the lock on `alive` is held, so a reused process id or port misleads nobody.
 
-use crate::home::write_atomically;
+use crate::home::{Home, write_atomically};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -112,6 +112,10 @@ impl GameDir {
         &self.0
     }
 
+    pub fn home(&self) -> Home {
+        Home::at(self.0.ancestors().nth(2).unwrap_or(&self.0).into())
+    }
+
     pub fn id(&self) -> String {
         self.0.file_name().unwrap_or_default().to_string_lossy().into()
     }
@@ -171,6 +175,11 @@ impl GameDir {
 
     pub fn log(&self) -> PathBuf {
         self.0.join("log.jsonl")
+    }
+
+    /// The recording so far, in case the game crashes.
+    pub fn journal(&self) -> PathBuf {
+        self.0.join("journal")
     }
 
     /// Stands in for the system's data folder, so that `user://` is private to this game.

@@ -3,6 +3,8 @@
 //! A connection opens with a [`Hello`]. Each [`Request`] then gets any number of [`Response::Progress`] and one
 //! [`Response::Done`].
 
+use crate::drive::{Action, Play};
+use crate::remember::{History, Watch};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use stage_model::Failure;
@@ -12,6 +14,7 @@ use stage_model::perspective::Scope;
 use stage_model::show::Fields;
 use stage_model::snapshot::{Picture, SnapshotQuery};
 use stage_model::tree::{TreeAnswer, TreeQuery};
+use std::path::PathBuf;
 use std::time::Duration;
 
 /// Changes whenever a probe and a program of different builds could misread each other.
@@ -53,6 +56,19 @@ pub enum Call {
         changes: usize,
     },
     Logs(LogQuery),
+    Play(Play),
+    Action(Box<Action>),
+    Watch(Watch),
+    History(History),
+    /// Saves the recording as a clip of this name, or to this file.
+    Save {
+        name: Option<String>,
+        file: Option<PathBuf>,
+    },
+    /// Starts to follow the signals that these conditions name, for [`Call::Check`].
+    Expect(Vec<String>),
+    /// Whether the condition at this place holds now.
+    Check(usize),
 }
 
 /// A query, with the frame that it is about.
@@ -62,6 +78,8 @@ pub struct At<T> {
     pub query: T,
     /// With offset: continue in that reply's frame
     pub cursor: Option<String>,
+    /// A recorded frame
+    pub at_frame: Option<u64>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -79,6 +97,35 @@ pub const FREE_MARK: &str = "x-free";
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Free(pub serde_json::Value);
+
+impl Free {
+    /// A string as it is, anything else as JSON.
+    pub fn text(&self) -> String {
+        self.0.as_str().map_or_else(|| self.0.to_string(), String::from)
+    }
+
+    /// Of "a node or a point": the coordinates, or `None` for a node.
+    pub fn point(&self) -> Result<Option<Vec<f32>>, Failure> {
+        let text = self.text();
+        if self.0.is_number() || !(text.starts_with(['[', '{']) || (text.starts_with("Vector") && text.ends_with(')')))
+        {
+            return Ok(None);
+        }
+        let as_kind = |kind| match stage_value::convert(&self.0, &stage_value::Type::of(kind)) {
+            Ok(stage_value::Value::Math(_, numbers)) if numbers.iter().all(|number| number.is_finite()) => {
+                Some(numbers)
+            }
+            _ => None,
+        };
+        match as_kind(stage_value::Kind::Vector3).or_else(|| as_kind(stage_value::Kind::Vector2)) {
+            Some(numbers) => Ok(Some(numbers.into_iter().map(|number| number as f32).collect())),
+            None => Err(Failure::wrong_call(format!(
+                "A point is [x, y] or [x, y, z], not {}.",
+                stage_model::show::shorten(&text, 60)
+            ))),
+        }
+    }
+}
 
 impl JsonSchema for Free {
     fn schema_name() -> std::borrow::Cow<'static, str> {

@@ -6,11 +6,14 @@ use crate::server::Session;
 use stage_model::Result;
 use stage_model::delta::{Baseline, Delta};
 use stage_model::draft::Draft;
+use stage_model::event::{self, EventKind};
 use stage_model::frame::Frame;
 use stage_model::perspective::Scope;
 use stage_model::show::Fields;
 use stage_wire::message::{Answer, DeltaQuery};
 use std::sync::Arc;
+
+const TOKENS_PER_EVENT: usize = 30;
 
 pub fn delta(session: &mut Session, query: DeltaQuery) -> Result<Answer> {
     let shared = session.shared;
@@ -42,8 +45,30 @@ pub fn changes(
     if !since.frame.nodes.is_empty() && scene(&since.frame) != scene(&frame) {
         draft.head.insert("scene_changed".into(), frame.scene.map_or("none".into(), |scene| frame.path(scene)).into());
     }
+    let (events, lost) = session.shared.recorder.events(since.frame.event_count..frame.event_count);
+    // The caller knows its own input and actions, and has errors in `new_errors`.
+    let news = events.iter().filter(|event| {
+        !since.frame.nodes.is_empty() && !matches!(event.kind, EventKind::Input | EventKind::Action | EventKind::Error)
+    });
+    let mut events = event::digest(news).into_iter().peekable();
+    // Events get up to half of the room before changes do, and what is left after.
+    for _ in 0..session.budget / (2 * TOKENS_PER_EVENT) {
+        events
+            .next_if(|(kind, ..)| *kind < EventKind::Free)
+            .into_iter()
+            .for_each(|(_, place, event)| draft.push_at("events", place, event));
+    }
+    for ((serial, property), value) in frame.watched.iter().filter(|((_, property), _)| !property.contains(' ')) {
+        if since.frame.watched.get(&(*serial, property.clone())) != Some(value)
+            && let Some((id, _)) = frame.nodes.iter().find(|(_, node)| node.serial == *serial)
+        {
+            draft.insert("watched", format!("{}:{property}", frame.path(id)), value.clone());
+        }
+    }
     let first_change = draft.items.len();
     let delta = Arc::new(Delta::new(since, frame, scope, session.budget, &mut draft)?);
+    events.by_ref().take(session.budget / 10).for_each(|(_, place, event)| draft.push_at("events", place, event));
+    draft.leave_out("events", lost + events.count());
     let baseline = Arc::new(delta.baseline(usize::MAX));
     session.shared.callers.lock().get(&session.caller).baseline = Some(baseline.clone());
     let cursor = session.shared.cursors.lock().keep(Kept { baseline, delta: Some(delta) });

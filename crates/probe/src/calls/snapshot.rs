@@ -3,17 +3,22 @@
 use crate::cursors::Kept;
 use crate::game::Game;
 use crate::server::Session;
-use stage_model::Result;
 use stage_model::delta::Baseline;
 use stage_model::entry::Detail;
 use stage_model::frame::Frame;
 use stage_model::perspective::Scope;
 use stage_model::snapshot::{self, SnapshotQuery};
+use stage_model::{Result, history};
 use stage_wire::message::{Answer, At};
 use std::sync::Arc;
 
 pub fn snapshot(session: &mut Session, at: At<SnapshotQuery>) -> Result<Answer> {
     let (shared, query) = (session.shared, at.query);
+    if at.at_frame.is_some() {
+        let (frame, lag) = session.while_busy(|_| shared.recorder.recording().frame_at(at.at_frame))?;
+        session.frame = Some(frame.tick);
+        return Ok(Answer::Picture(history::snapshot(&frame, lag, &shared.vocabulary(), &query, session.budget)?));
+    }
     let baseline = match &at.cursor {
         Some(cursor) => shared.cursors.lock().baseline(cursor)?.baseline.clone(),
         None => {

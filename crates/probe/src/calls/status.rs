@@ -1,6 +1,7 @@
 //! A game's vital signs, its start and its end.
 
-use crate::game::{Game, physics_rate, root_of};
+use crate::clock::physics_rate;
+use crate::game::{Game, root_of};
 use crate::server::Session;
 use crate::startup::is_headless;
 use godot::classes::performance::Monitor;
@@ -34,12 +35,12 @@ pub fn settle(session: &mut Session) -> Result<Answer> {
 pub fn status(session: &mut Session) -> Result<Answer> {
     session.on_main(|game| {
         let mut draft = describe(game);
+        let milliseconds = |time: Duration| show::significant(time.as_secs_f64() * 1000.0);
         let monitor = |monitor| Performance::singleton().get_monitor(monitor);
         draft.head.extend(fields! {
             "timestamp_ms": game.index.frame.time_ms.round() as u64,
-            "fps": show::rounded(monitor(Monitor::TIME_FPS), 0),
-            "process_ms": show::rounded(monitor(Monitor::TIME_PROCESS) * 1000.0, 2),
-            "physics_ms": show::rounded(monitor(Monitor::TIME_PHYSICS_PROCESS) * 1000.0, 2),
+            "frame_ms": milliseconds(game.cost.game_frame),
+            "stage_ms": { "per_frame": milliseconds(game.cost.per_frame()), "last_call": milliseconds(game.cost.last_call) },
             "draw_calls": show::number(monitor(Monitor::RENDER_TOTAL_DRAW_CALLS_IN_FRAME)),
             "orphan_count": show::number(monitor(Monitor::OBJECT_ORPHAN_NODE_COUNT)),
         });
@@ -53,6 +54,7 @@ fn describe(game: &Game) -> Draft {
         "pid": std::process::id(),
         "scene": game.tree.get_current_scene().map(|scene| scene.get_scene_file_path().to_string()),
         "physics_rate": physics_rate(),
+        "frozen": game.clock.is_frozen(),
         "paused": game.tree.is_paused(),
         "headless": is_headless(),
         "viewport": show::vector(&[size.x, size.y], 0),
@@ -72,7 +74,11 @@ fn describe(game: &Game) -> Draft {
 
 pub fn quit(session: &mut Session) -> Result<Answer> {
     let shared = session.shared;
-    shared.mailbox.post(|game| game.tree.quit()).ok();
+    let quit = |game: &mut Game| {
+        game.resume(f64::INFINITY);
+        game.tree.quit();
+    };
+    shared.mailbox.post(quit).ok();
     // A launched game has a supervisor to end it.
     if shared.launch.is_none() {
         thread::spawn(|| {

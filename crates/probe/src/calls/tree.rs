@@ -20,8 +20,18 @@ const KEPT_DETAILS: usize = 1000;
 const TOKENS_PER_VALUE: usize = 40;
 
 pub fn tree(session: &mut Session, at: At<TreeQuery>) -> Result<Answer> {
-    let At { query, cursor, .. } = at;
+    let At { query, cursor, at_frame } = at;
     query.check()?;
+    if at_frame.is_some() {
+        let (frame, _) = session.while_busy(|_| session.shared.recorder.recording().frame_at(at_frame))?;
+        session.frame = Some(frame.tick);
+        return Ok(Answer::Tree(stage_model::history::tree(
+            &frame,
+            &session.shared.vocabulary(),
+            &query,
+            session.budget,
+        )?));
+    }
     let kept = cursor.as_ref().map(|cursor| session.shared.cursors.lock().list(cursor)).transpose()?;
     if kept.as_ref().is_some_and(|kept| kept.query != identity(&query)) {
         fail!("That cursor belongs to another query. Repeat its parameters, and change only `offset`.");

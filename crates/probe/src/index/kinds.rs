@@ -3,7 +3,8 @@
 use super::Index;
 use super::handle::{Handle, handle_for};
 use crate::bounds::{Extent, extent_for};
-use crate::properties::script_variables;
+use crate::listeners::usual_signals;
+use crate::properties::{declared, script_variables};
 use crate::readouts::{READOUTS, Readout};
 use godot::classes::{ClassDb, Script};
 use godot::prelude::*;
@@ -82,6 +83,7 @@ pub struct KindFacts {
     pub property_names: OnceCell<FxHashSet<String>>,
     pub is_viewport: bool,
     pub is_canvas_layer: bool,
+    pub is_notifier: bool,
     pub(super) may_have_internal_children: bool,
     /// It counts in the bounds of the thing that it belongs to. Particles do not: their box is a guess.
     pub(super) gives_size: bool,
@@ -140,11 +142,14 @@ fn study(class: &GString, script: Option<&Gd<Script>>) -> KindFacts {
         .map(|variable| variable.name)
         .collect();
     variables.sort_by_key(|name| name.starts_with('_'));
+    let own_signals =
+        script.into_iter().flat_map(|script| declared(script.get_script_signal_list())).map(|signal| signal.name);
     KindFacts {
         variables: variables.iter().map(StringName::from).collect(),
         property_names: OnceCell::new(),
         is_viewport: is_a("Viewport"),
         is_canvas_layer: is_a("CanvasLayer"),
+        is_notifier: is_a("VisibleOnScreenNotifier2D") || is_a("VisibleOnScreenNotifier3D"),
         may_have_internal_children: !["Node", "Node2D", "Node3D"].iter().any(|plain| class == plain)
             && !is_a("CollisionObject3D")
             && !is_a("CollisionObject2D"),
@@ -162,6 +167,7 @@ fn study(class: &GString, script: Option<&Gd<Script>>) -> KindFacts {
             family,
             readouts: readouts.iter().map(|readout| readout.property.into()).collect(),
             variables,
+            signals: own_signals.chain(usual_signals(is_a).iter().map(|signal| signal.to_string())).collect(),
         }),
         readouts,
     }

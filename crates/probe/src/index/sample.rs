@@ -11,6 +11,7 @@ use godot::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use stage_model::frame::Frame;
 use stage_model::node::{Family, NodeId, Space};
+use stage_model::perspective::Spot;
 use stage_model::state::{Physical, Scalar, State, flag};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -38,6 +39,10 @@ pub struct Followed {
     stale_parts: bool,
     /// Costly bounds are kept until then.
     bounds_good_until: Option<Instant>,
+    /// The tick in which it last changed.
+    changed_at: u64,
+    /// The epoch in which its motion was last read.
+    read_at: u64,
 }
 
 struct Part {
@@ -46,6 +51,13 @@ struct Part {
     handle: Handle,
     extent: Extent,
 }
+
+/// Of the nodes that have been still, each tick reads this many in turn.
+const STILL_PER_TICK: usize = 4000;
+const STILL_AFTER_TICKS: u64 = 60;
+/// Bounds and layers change rarely, so each tick reads them for only so many nodes, and none with very many parts.
+const MEASURED_PER_TICK: usize = 4;
+const PARTS_MEASURED_IN_A_TICK: usize = 64;
 
 /// By control, the box that it and its ancestors clip their children to.
 type Clips = FxHashMap<NodeId, Corners>;
@@ -65,6 +77,8 @@ impl Followed {
             shapes: Vec::new(),
             stale_parts: false,
             bounds_good_until: None,
+            changed_at: 0,
+            read_at: 0,
         }
     }
 
@@ -111,10 +125,13 @@ impl Followed {
     }
 
     /// The new state, if it differs from the last one read.
-    fn read(&mut self, depth: Depth, clip: Option<Corners>) -> Option<Arc<State>> {
+    fn read(&mut self, depth: Depth, clip: Option<Corners>, epoch: u64) -> Option<Arc<State>> {
         let mut physical = self.state.as_ref().map(|state| state.physical).unwrap_or_default();
         let depth = if self.state.is_none() { Depth::Whole } else { depth };
-        self.handle.read_motion(&mut physical);
+        let moved_on = std::mem::replace(&mut self.read_at, epoch) != epoch || self.state.is_none();
+        if moved_on {
+            self.handle.read_motion(&mut physical);
+        }
         if depth == Depth::Whole {
             self.handle.read_layers(&mut physical);
         }
@@ -126,7 +143,8 @@ impl Followed {
             physical.set(flag::CLIPPED, own_low.cmpgt(high).any() || own_high.cmplt(low).any());
         }
         let known = self.state.as_deref();
-        let values = self.read_values(known.map_or(&[], |state| &state.values), depth);
+        let read_values = moved_on || (depth == Depth::Whole && !self.facts.readouts.is_empty());
+        let values = read_values.then(|| self.read_values(known.map_or(&[], |state| &state.values), depth)).flatten();
         if values.is_none() && known.is_some_and(|state| state.physical == physical) {
             return None;
         }
@@ -186,7 +204,7 @@ impl Index {
         }
     }
 
-    fn sample(&mut self, place: usize, depth: Depth, clips: &mut Clips) -> bool {
+    fn sample(&mut self, place: usize, depth: Depth, clips: &mut Clips) {
         let followed = &mut self.followed[place];
         let id = followed.id;
         if std::mem::take(&mut followed.stale_parts) {
@@ -200,10 +218,66 @@ impl Index {
         }
         let clip =
             (depth == Depth::Whole && followed.facts.kind.space == Space::Ui).then(|| self.clip_above(id, clips));
-        let Some(state) = self.followed[place].read(depth, clip) else { return false };
+        let Some(state) = self.followed[place].read(depth, clip, self.epoch) else { return };
+        self.followed[place].changed_at = self.frame.tick;
         self.frame.states.set(id, Some(state.clone()));
         self.journal.states.push((id, state));
-        true
+    }
+
+    /// Reads what a tick's recording holds, and gives how many ticks old a still node's state may be.
+    pub fn sample_tick(&mut self) -> u32 {
+        self.read_views();
+        self.verify_group_sizes();
+        let (tick, count, mut clips) = (self.frame.tick, self.followed.len(), Clips::default());
+        let turns = count.div_ceil(STILL_PER_TICK);
+        for place in 0..count {
+            let followed = &self.followed[place];
+            if turns <= 1
+                || followed.state.is_none()
+                || tick - followed.changed_at < STILL_AFTER_TICKS
+                || place / STILL_PER_TICK == tick as usize % turns
+            {
+                self.sample(place, Depth::Motion, &mut clips);
+            }
+        }
+        for _ in 0..MEASURED_PER_TICK.min(count) {
+            self.next_to_measure = (self.next_to_measure + 1) % count;
+            let followed = &self.followed[self.next_to_measure];
+            if followed.visuals.len() + followed.shapes.len() <= PARTS_MEASURED_IN_A_TICK
+                && !followed.own.as_ref().is_some_and(Extent::is_costly)
+            {
+                self.sample(self.next_to_measure, Depth::Whole, &mut clips);
+            }
+        }
+        turns.saturating_sub(1) as u32
+    }
+
+    /// Makes one followed node's state current.
+    pub fn sample_now(&mut self, id: NodeId) {
+        if let Some(place) = self.slot(id).followed {
+            let depth = if self.facts(id).readouts.is_empty() { Depth::Motion } else { Depth::Whole };
+            self.sample(place as usize, depth, &mut Clips::default());
+        }
+    }
+
+    /// Follows a node that is not tracked, and what gives it its position, for as long as they live.
+    pub fn pin(&mut self, id: NodeId) {
+        for id in [Some(id), self.frame.anchor(id)].into_iter().flatten() {
+            self.slot_mut(id).pinned = true;
+            self.follow(id);
+            self.sample_now(id);
+        }
+    }
+
+    /// Where any node is now.
+    pub fn spot(&mut self, id: NodeId) -> Option<Spot> {
+        self.read_views();
+        let anchor = self.frame.anchor(id)?;
+        let position = (self.facts(anchor).handle)(self.node(anchor).clone()).transform().translation.into();
+        Some(Spot {
+            world: self.frame.view(self.frame.node(anchor).surface)?.world(self.frame.kind(anchor).space),
+            position,
+        })
     }
 
     fn clip_above(&self, id: NodeId, clips: &mut Clips) -> Corners {
@@ -239,7 +313,7 @@ impl Index {
         for anchor in untracked.iter().filter_map(|&id| self.frame.anchor(id)) {
             if frame.states.get(anchor).is_none() {
                 let clip = (self.frame.kind(anchor).space == Space::Ui).then(|| self.clip_above(anchor, &mut clips));
-                frame.states.set(anchor, Followed::new(self, anchor).read(Depth::Whole, clip));
+                frame.states.set(anchor, Followed::new(self, anchor).read(Depth::Whole, clip, self.epoch));
             }
         }
         frame

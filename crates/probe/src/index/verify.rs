@@ -59,7 +59,9 @@ impl Index {
         self.groups.leave(&entry.groups);
         self.groups.join(&groups, self.shared);
         (entry.groups, entry.kind) = (groups, self.kind_of(&node, script.as_ref()));
-        self.slot_mut(id).script = script_id;
+        if std::mem::replace(&mut self.slot_mut(id).script, script_id) != script_id {
+            self.arrivals.push(id);
+        }
         self.resettle(id, entry);
     }
 

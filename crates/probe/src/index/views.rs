@@ -10,6 +10,9 @@ use std::sync::Arc;
 
 impl Index {
     pub fn read_views(&mut self) {
+        if self.views_read_at.replace(self.epoch) == Some(self.epoch) {
+            return;
+        }
         let views: Vec<View> = self.surfaces.iter().filter_map(|&surface| self.read_view(surface)).collect();
         if views != *self.frame.views {
             self.change(Change::Views(Arc::new(views)));

@@ -1,0 +1,129 @@
+//! Values over time.
+
+use super::{Ticks, could_be, head, never_there, recorded, thin};
+use crate::draft::Draft;
+use crate::node::{Node, NodeId, Space};
+use crate::recording::{FIGURES, Moment, Recording};
+use crate::reference::Binding;
+use crate::{Failure, Result, field, fields, show, suggest};
+use glam::Vec3;
+use serde_json::Value;
+
+/// A node's properties or, without a node, the engine's figures.
+pub fn track(
+    recording: &Recording,
+    node: Option<&str>,
+    properties: &[String],
+    ticks: Ticks,
+    budget: usize,
+) -> Result<Draft> {
+    let mut properties = properties.to_vec();
+    let mut binding = node.map(|reference| Binding::new(reference.into()));
+    let wanted = could_be(node.map(String::from).into_iter().collect());
+    let (mut replay, mut samples, mut lag) =
+        (recording.replay(ticks.clone(), &wanted), Vec::<(u64, Vec<Value>)>::new(), 0);
+    let (mut paths, mut found, mut complaints) = (Vec::new(), Vec::new(), Vec::new());
+    while let Some(moment) = replay.advance()? {
+        lag = lag.max(moment.lag());
+        let id = binding.as_mut().map(|binding| binding.get(moment.frame)).transpose()?;
+        if paths.is_empty() && id != Some(None) {
+            if properties.is_empty() {
+                properties = usual(&moment, id.flatten());
+            }
+            paths = properties.iter().map(|property| field::split(property)).collect();
+            (found, complaints) = (vec![false; paths.len()], vec![None; paths.len()]);
+        }
+        let mut row = Vec::new();
+        for (column, path) in paths.iter().enumerate() {
+            let value = match id {
+                None => figure(&moment, &properties[column])?,
+                Some(None) => None,
+                Some(Some(id)) => {
+                    let value = field::read(moment.frame, id, path);
+                    if value.is_none() && complaints[column].is_none() {
+                        complaints[column] = recorded(moment.frame, id, path).err();
+                    }
+                    value
+                }
+            };
+            found[column] |= value.is_some();
+            row.push(value.map_or(Value::Null, rounded));
+        }
+        // Of a run of equal rows, only the ends say anything.
+        match &mut samples[..] {
+            _ if row.is_empty() => {}
+            [.., (_, earlier), (tick, last)] if *earlier == row && *last == row => *tick = moment.frame.tick,
+            _ => samples.push((moment.frame.tick, row)),
+        }
+    }
+    if let Some(reference) = node.filter(|_| paths.is_empty()) {
+        return Err(never_there(recording, &ticks, reference));
+    }
+    if let Some(complaint) =
+        complaints.into_iter().zip(found).find_map(|(complaint, found)| complaint.filter(|_| !found))
+    {
+        return Err(complaint);
+    }
+    let mut draft = Draft::new(head(&ticks, lag));
+    properties.insert(0, "frame".into());
+    draft.head.extend(fields! { "columns": properties, "samples": [] });
+    let kept = thin::by_importance(&samples, budget / 3 + 2);
+    draft.leave_out("samples", samples.len() - kept.len());
+    for (tick, row) in kept.into_iter().map(|place| &samples[place]) {
+        draft.push_at("samples", *tick, [(*tick).into()].into_iter().chain(row.iter().cloned()).collect::<Value>());
+    }
+    Ok(draft)
+}
+
+fn usual(moment: &Moment, id: Option<NodeId>) -> Vec<String> {
+    match id.map(|id| moment.frame.kind(id)) {
+        None => vec!["frame_ms".into(), "node_count".into()],
+        Some(kind) if kind.space == Space::Nowhere && !kind.variables.is_empty() => {
+            kind.variables.iter().take(4).cloned().collect()
+        }
+        Some(_) => vec!["global_position".into()],
+    }
+}
+
+fn figure(moment: &Moment, name: &str) -> Result<Option<Value>> {
+    if name == "node_count" {
+        return Ok(Some(moment.frame.nodes.len().into()));
+    }
+    let Some(place) = FIGURES.iter().position(|(known, _)| *known == name) else {
+        let unknown =
+            suggest::unknown("engine figure", name, FIGURES.iter().map(|(name, _)| *name).chain(["node_count"]));
+        return Err(Failure::new(format!("{unknown} For a node's property, pass `node`.")));
+    };
+    Ok(moment
+        .steps
+        .iter()
+        .find_map(|step| step.figures)
+        .map(|figures| show::rounded(f64::from(figures[place]) / FIGURES[place].1, 2)))
+}
+
+fn rounded(value: Value) -> Value {
+    match value {
+        Value::Number(number) if number.is_f64() => show::significant(number.as_f64().unwrap_or_default()),
+        Value::Array(items) => items
+            .into_iter()
+            .map(|item| item.as_f64().filter(|_| item.is_f64()).map_or(item, |number| show::rounded(number, 3)))
+            .collect(),
+        Value::String(text) => show::shorten(&text, 80).into(),
+        other => other,
+    }
+}
+
+/// Where each node, given with its serial, was in these ticks; oldest first.
+pub fn trails(recording: &Recording, nodes: &[(NodeId, u64)], ticks: Ticks) -> Result<Vec<Vec<Vec3>>> {
+    let serials: rustc_hash::FxHashSet<u64> = nodes.iter().map(|(_, serial)| *serial).collect();
+    let wanted = |node: &Node| serials.contains(&node.serial);
+    let (mut replay, mut trails) = (recording.replay(ticks, &wanted), vec![Vec::new(); nodes.len()]);
+    while let Some(Moment { frame, .. }) = replay.advance()? {
+        for (&(id, serial), trail) in nodes.iter().zip(&mut trails) {
+            let position =
+                frame.states.get(id).filter(|_| frame.holds(id, serial)).map(|state| state.physical.position);
+            trail.extend(position.filter(|position| trail.last() != Some(position)));
+        }
+    }
+    Ok(trails)
+}

@@ -1,0 +1,124 @@
+//! `play`.
+
+use super::delta::changes;
+use super::snapshot::{await_vocabulary, capture};
+use crate::game::{Game, ticks_in};
+use crate::server::Session;
+use crate::step::{Progress, Step};
+use stage_model::condition::Condition;
+use stage_model::delta::Baseline;
+use stage_model::draft::Draft;
+use stage_model::perspective::Scope;
+use stage_model::show::Fields;
+use stage_model::{Result, fail, fields, refuse};
+use stage_wire::drive::{Mode, Play};
+use stage_wire::message::Answer;
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, mpsc};
+use std::time::{Duration, Instant};
+
+/// Some clients give up on a call after a minute.
+const CALL_LIMIT: Duration = Duration::from_secs(44);
+const UNTIL_SECONDS: f64 = 60.0;
+
+pub fn play(session: &mut Session, play: Play) -> Result<Answer> {
+    let about_a_step =
+        play.frames.is_some() || play.seconds.is_some() || play.until.is_some() || !play.input.is_empty();
+    match play {
+        Play { speed: Some(speed), .. } if !(0.01..=10_000.0).contains(&speed) => refuse!("`speed` is 0.01 to 10000."),
+        Play { frames: Some(_), seconds: Some(_), .. } => refuse!("Give `frames` or `seconds`, not both."),
+        Play { frames: Some(0), .. } => {
+            refuse!("`frames` must be 1 or more. To stop the game where it is, use mode \"freeze\".")
+        }
+        Play { seconds: Some(seconds), .. } if seconds <= 0.0 => refuse!("`seconds` must be more than 0."),
+        Play { mode: Mode::Step, .. } => return step(session, play),
+        _ if about_a_step => refuse!("`frames`, `seconds`, `until` and `input` go with mode \"step\"."),
+        _ => {}
+    }
+    let caller = session.caller.clone();
+    session.on_main(move |game| {
+        if play.mode == Mode::Freeze {
+            game.end_step("another call froze the game".into());
+            game.clock.freeze(&caller);
+        } else {
+            check_speed(game, play.speed)?;
+            game.resume(play.speed.unwrap_or(1.0));
+        }
+        Ok(fields! { "frozen": game.clock.is_frozen() }.into())
+    })
+}
+
+fn check_speed(game: &Game, speed: Option<f64>) -> Result<()> {
+    if !game.clock.own && speed.is_some_and(|speed| speed != 1.0) {
+        fail!("This game runs on the engine's own clock, so its speed is 1. A game that Stage launches takes any.");
+    }
+    Ok(())
+}
+
+fn step(session: &mut Session, play: Play) -> Result<Answer> {
+    let (shared, caller) = (session.shared, session.caller.clone());
+    let until = play.until.as_deref().map(Condition::new).transpose()?.map(Condition::latching);
+    await_vocabulary(session, play.until.as_slice());
+    let looks = play.input.iter().any(|input| input.look.is_some() || input.move_to.is_some());
+    let baseline = shared.callers.lock().get(&caller).baseline.clone();
+    let (progress, (outcome, ended)) = (Arc::new(Progress::default()), mpsc::sync_channel(1));
+    let deadline = (!play.carry).then(|| Instant::now() + CALL_LIMIT);
+    let step = Step {
+        caller,
+        first_tick: 0,
+        length: 0,
+        until,
+        carry_input: play.carry,
+        deadline,
+        progress: progress.clone(),
+        interruption: None,
+        outcome,
+    };
+    let (baseline, headless) = session.on_main(move |game| {
+        let baseline = baseline
+            .map_or_else(|| capture(game, &Scope::default()).map(|frame| Arc::new(Baseline::new(frame))), Ok)?;
+        begin(game, step, play)?;
+        Ok((baseline, game.display.headless))
+    })?;
+    let ended = shared.await_main(None, &ended, &mut || {
+        if !session.progress(progress.stepped.load(Ordering::Relaxed), progress.length.load(Ordering::Relaxed)) {
+            progress.cancelled.store(true, Ordering::Relaxed);
+        }
+    });
+    // Should a stalled game recover, nobody is waiting for the rest.
+    progress.cancelled.store(true, Ordering::Relaxed);
+    session.frame = None;
+    let (mut head, frame): (Fields, _) = ended?;
+    session.frame = Some(frame.tick);
+    if looks && headless && shared.scan.get().is_some_and(|scan| scan.polls_mouse_mode) {
+        head.insert(
+            "note".into(),
+            "Headless, Input.mouse_mode always reads as visible; code that waits for a captured mouse needs a window."
+                .into(),
+        );
+    }
+    changes(session, &baseline, frame, &Scope::default(), Draft::new(head))
+}
+
+/// Time does not move unless all of it is in order.
+fn begin(game: &mut Game, mut step: Step, play: Play) -> Result<()> {
+    if game.step.is_some() {
+        fail!("Another call is stepping this game. Wait for it, or end it with mode \"freeze\".");
+    }
+    check_speed(game, play.speed)?;
+    game.listeners.emitted.clear();
+    if let Some(until) = &mut step.until {
+        game.index.verify_group_sizes();
+        until.check_groups(&game.shared.vocabulary())?;
+        until.rehearse(game)?;
+    }
+    let asked = play.frames.or(play.seconds.map(|seconds| ticks_in(seconds).max(1)));
+    let for_input = game.hands.plan(&game.index, play.input, asked)?;
+    step.length = asked.unwrap_or(if step.until.is_some() { ticks_in(UNTIL_SECONDS) } else { for_input });
+    step.first_tick = game.index.frame.tick;
+    step.progress.length.store(step.length, Ordering::Relaxed);
+    game.step = Some(step);
+    game.clock.keep_ticks_single();
+    game.clock.run(play.speed.unwrap_or(f64::INFINITY));
+    Ok(())
+}

@@ -1,0 +1,152 @@
+//! The window, and standing in for it: a game must play alike whether its frames are drawn or not.
+
+mod notifiers;
+
+use crate::index::Index;
+use crate::startup::is_headless;
+use godot::classes::input::MouseMode;
+use godot::classes::{DisplayServer, Engine, Input, RenderingServer, Window};
+use godot::prelude::*;
+use notifiers::Notifiers;
+use stage_model::node::NodeId;
+use stage_wire::message::PROGRESS_INTERVAL;
+use std::cell::Cell;
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+/// Between two pictures of a game that is frozen or flat out.
+const SLOW_REDRAW: Duration = Duration::from_millis(200);
+const WINDOW_EVENT_INTERVAL: Duration = Duration::from_millis(16);
+
+pub struct Display {
+    pub headless: bool,
+    /// Stage chooses which frames are drawn.
+    paces_drawing: bool,
+    notifiers: Option<Notifiers>,
+    refresh_interval: Duration,
+    drawn_at: Instant,
+    draw_due: Instant,
+    frames_drawn: i32,
+    /// The mouse mode to give back on thawing.
+    mouse_mode: Option<MouseMode>,
+    close_requested: Rc<Cell<bool>>,
+}
+
+impl Display {
+    pub fn new(mut root: Gd<Window>, own_clock: bool) -> Self {
+        let (headless, close_requested) = (is_headless(), Rc::new(Cell::new(false)));
+        let flag = close_requested.clone();
+        root.connect("close_requested", &Callable::from_fn("stage", move |_| flag.set(true)));
+        let rate = if headless { 0.0 } else { DisplayServer::singleton().screen_get_refresh_rate() };
+        Self {
+            headless,
+            paces_drawing: own_clock && !headless,
+            notifiers: (own_clock || headless).then(Notifiers::default),
+            refresh_interval: Duration::from_secs_f32(1.0 / if rate >= 24.0 { rate } else { 60.0 }),
+            drawn_at: Instant::now(),
+            draw_due: Instant::now(),
+            frames_drawn: 0,
+            mouse_mode: None,
+            close_requested,
+        }
+    }
+
+    pub fn notice(&mut self, index: &Index, id: NodeId) {
+        if let Some(notifiers) = &mut self.notifiers {
+            notifiers.notice(index, id);
+        }
+    }
+
+    /// Does what drawing the frame would have done to the game, and says whether any of the game's code may have run.
+    pub fn stand_in(&mut self, index: &mut Index) -> bool {
+        let Some(notifiers) = &mut self.notifiers else { return false };
+        let mut acted = notifiers.update(index, self.headless);
+        let frames_drawn = Engine::singleton().get_frames_drawn();
+        let mut server = RenderingServer::singleton();
+        if std::mem::replace(&mut self.frames_drawn, frames_drawn) != frames_drawn {
+            self.drawn_at = Instant::now();
+            return acted;
+        }
+        thread_local!(static SIGNALS: std::mem::ManuallyDrop<[StringName; 2]> = std::mem::ManuallyDrop::new(["frame_pre_draw".into(), "frame_post_draw".into()]));
+        SIGNALS.with(|signals| {
+            // Whoever waits for a drawn frame may go on to read its pixels.
+            if !self.headless && server.has_connections(&signals[1]) {
+                acted = true;
+                return server.force_draw_ex().swap_buffers(false).done();
+            }
+            for signal in signals.iter() {
+                if server.has_connections(signal) {
+                    acted = true;
+                    server.emit_signal(signal, &[]);
+                }
+            }
+        });
+        acted
+    }
+
+    pub fn plan_next_frame(&mut self, flat_out: bool) {
+        if self.paces_drawing {
+            let now = Instant::now();
+            // A little early is on time, or a game at the display's own rate would lose every other picture.
+            let draw = if flat_out {
+                now > self.drawn_at + SLOW_REDRAW
+            } else {
+                now + self.refresh_interval / 4 >= self.draw_due
+            };
+            if draw {
+                self.draw_due = self.draw_due.max(now - self.refresh_interval / 4) + self.refresh_interval;
+            }
+            RenderingServer::singleton().set_render_loop_enabled(draw);
+        }
+    }
+
+    /// Draws the game as it is now, without its hearing of it.
+    pub fn draw_now(&mut self) {
+        let mut server = RenderingServer::singleton();
+        server.set_block_signals(true);
+        server.force_draw();
+        server.set_block_signals(false);
+        self.drawn_at = Instant::now();
+    }
+
+    pub fn drop_real_input(&self) {
+        if !self.headless {
+            DisplayServer::singleton().force_process_and_drop_events();
+        }
+    }
+
+    pub fn idle_interval(&self) -> Duration {
+        if self.headless { PROGRESS_INTERVAL } else { WINDOW_EVENT_INTERVAL }
+    }
+
+    /// Keeps a frozen game's window alive, and says whether someone is closing it.
+    pub fn idle(&mut self) -> bool {
+        if self.headless {
+            return false;
+        }
+        if self.mouse_mode.is_none() {
+            // Soon, but not at once: steps often follow each other closely.
+            self.draw_due = Instant::now() + SLOW_REDRAW / 4;
+            self.mouse_mode = Some(Input::singleton().get_mouse_mode());
+            Input::singleton().set_mouse_mode(MouseMode::VISIBLE);
+        }
+        self.close_requested.set(false);
+        self.drop_real_input();
+        if Instant::now() > self.draw_due {
+            self.draw_now();
+            self.draw_due = self.drawn_at + SLOW_REDRAW * 2;
+        }
+        self.close_requested.get()
+    }
+
+    pub fn thaw(&mut self) {
+        if self.mouse_mode.is_some() {
+            self.draw_due = Instant::now();
+        }
+        // Unless an action has chosen another mode meanwhile.
+        if let Some(mode) = self.mouse_mode.take().filter(|_| Input::singleton().get_mouse_mode() == MouseMode::VISIBLE)
+        {
+            Input::singleton().set_mouse_mode(mode);
+        }
+    }
+}

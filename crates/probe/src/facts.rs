@@ -1,0 +1,90 @@
+//! What conditions read in the live game.
+
+use crate::game::Game;
+use crate::{listeners, properties, values};
+use godot::prelude::*;
+use serde_json::Value;
+use stage_model::condition::Facts;
+use stage_model::frame::{Change, Frame};
+use stage_model::node::NodeId;
+use stage_model::perspective::Spot;
+use stage_model::{Failure, Result, event, field, suggest};
+
+const TOKENS_PER_VALUE: usize = 200;
+
+impl Game {
+    /// A property as the engine has it now, whatever a frame holds.
+    pub fn read_property(&self, id: NodeId, path: &[String]) -> Result<Value> {
+        let mut value = self.index.node(id).to_variant();
+        for name in path {
+            value = match properties::member(&value, name) {
+                Ok(member) => member,
+                // Such as a vector's length.
+                Err(failure) => {
+                    let derived = field::member(&values::read(&self.index, &value, TOKENS_PER_VALUE), name);
+                    let is_text =
+                        value.get_type() == VariantType::STRING && ["length", "size"].contains(&name.as_str());
+                    let derived = if is_text {
+                        Some(value.stringify().len() as f64)
+                    } else {
+                        derived.and_then(|derived| derived.as_f64())
+                    };
+                    let is_object = value.get_type() == VariantType::OBJECT;
+                    derived
+                        .filter(|_| !is_object)
+                        .ok_or_else(|| Failure::new(format!("{}: {failure}", self.index.frame.path(id))))?
+                        .to_variant()
+                }
+            };
+        }
+        Ok(values::read(&self.index, &value, TOKENS_PER_VALUE))
+    }
+}
+
+impl Facts for Game {
+    fn frame(&self) -> &Frame {
+        &self.index.frame
+    }
+
+    /// The frame is asked first, so that a name means here what it means in a search of the recording.
+    fn property(&mut self, id: NodeId, path: &[String]) -> Result<Value> {
+        self.index.sample_now(id);
+        let shortened = |value: &Value| value.as_str().is_some_and(|text| text.ends_with('…'));
+        field::read(&self.index.frame, id, path)
+            .filter(|value| !shortened(value))
+            .map_or_else(|| self.read_property(id, path), Ok)
+    }
+
+    fn spot(&mut self, id: NodeId) -> Result<Spot> {
+        self.index.spot(id).ok_or_else(|| Failure::new(format!("{} has no position.", self.index.frame.path(id))))
+    }
+
+    fn count(&mut self, group: &str) -> usize {
+        self.tree.get_node_count_in_group(group) as usize
+    }
+
+    fn listen(&mut self, id: NodeId, signal: &str) -> Result<()> {
+        let (node, serial) = (self.index.node(id), self.index.frame.node(id).serial);
+        let usual =
+            self.shared.recorder.is_on() && self.index.frame.kind(id).signals.iter().any(|usual| usual == signal);
+        if usual || self.index.frame.watched.contains_key(&(serial, event::listened(signal))) {
+            return Ok(());
+        }
+        if !node.has_signal(signal) {
+            let names: Vec<String> =
+                properties::declared(node.get_signal_list()).into_iter().map(|signal| signal.name).collect();
+            return Err(Failure::new(format!(
+                "{}: {}",
+                self.index.frame.path(id),
+                suggest::unknown("signal", signal, names.iter().map(String::as_str))
+            )));
+        }
+        listeners::listen(node, signal);
+        self.index.change(Change::Watched { serial, property: event::listened(signal), value: Some("true".into()) });
+        Ok(())
+    }
+
+    fn emitted(&self, serial: u64, signal: &str) -> bool {
+        self.listeners.emitted.iter().any(|(emitter, name)| *emitter == serial && **name == *signal)
+    }
+}

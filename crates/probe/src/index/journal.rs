@@ -1,0 +1,95 @@
+//! What the recorder has not had yet.
+
+use super::Index;
+use rustc_hash::FxHashSet;
+use stage_model::event::{Event, EventKind, Party};
+use stage_model::frame::Change;
+use stage_model::node::{NodeId, Role};
+use stage_model::state::State;
+use std::sync::Arc;
+
+/// More events than this in one tick are only counted.
+const EVENTS_PER_TICK: usize = 256;
+/// So that a level coming or going leaves room for what caused it.
+const SPAWNS_AND_FREES_PER_TICK: usize = 128;
+
+#[derive(Default)]
+pub struct Journal {
+    pub changes: Vec<Change>,
+    pub states: Vec<(NodeId, Arc<State>)>,
+    pub events: Vec<Event>,
+    lost_events: usize,
+}
+
+impl Index {
+    pub fn change(&mut self, change: Change) {
+        // A step's states are applied after its changes, so none may outlast its node.
+        if let Change::Gone(id) | Change::Unfollowed(id) = change {
+            self.journal.states.retain(|(other, _)| *other != id);
+        }
+        self.frame.apply(&change);
+        self.journal.changes.push(change);
+    }
+
+    pub fn party(&self, id: NodeId) -> Party {
+        Party { serial: self.frame.node(id).serial, path: self.frame.path(id) }
+    }
+
+    pub fn room_for_events(&self) -> usize {
+        EVENTS_PER_TICK.saturating_sub(self.journal.events.len())
+    }
+
+    pub fn note(&mut self, event: Event) {
+        if self.room_for_events() > 0 || event.kind <= EventKind::Error {
+            self.journal.events.push(event)
+        } else {
+            self.note_lost_event()
+        }
+    }
+
+    pub fn event_count(&self) -> usize {
+        self.journal.events.len()
+    }
+
+    /// Moves the events from this place on before the spawns and frees that they led to.
+    pub fn put_first(&mut self, place: usize) {
+        let of_the_tree = |event: &&Event| matches!(event.kind, EventKind::Spawn | EventKind::Free | EventKind::Scene);
+        let effects = self.journal.events[..place].iter().rev().take_while(of_the_tree).count();
+        self.journal.events[place - effects..].rotate_left(effects);
+    }
+
+    pub fn note_lost_event(&mut self) {
+        self.journal.lost_events += 1;
+    }
+
+    /// One event for each thing that came or went, and none for what it carried along.
+    pub(super) fn note_tops(&mut self, kind: EventKind, ids: &[NodeId]) {
+        let all: FxHashSet<NodeId> = ids.iter().copied().collect();
+        let mut noted = 0;
+        for &id in ids {
+            let node = self.frame.node(id);
+            if node.role != Role::Tracked || self.slot(node.parent).holder.is_some_and(|holder| all.contains(&holder)) {
+                continue;
+            }
+            noted += 1;
+            if noted <= SPAWNS_AND_FREES_PER_TICK {
+                self.note(Event { node: Some(self.party(id)), ..Event::new(self.frame.tick, kind, "") });
+            } else {
+                self.note_lost_event();
+            }
+        }
+    }
+
+    pub fn take_journal(&mut self) -> Journal {
+        let states = Vec::with_capacity(self.journal.states.len());
+        let mut journal = std::mem::replace(&mut self.journal, Journal { states, ..Journal::default() });
+        if journal.lost_events > 0 {
+            journal.events.push(Event::new(
+                self.frame.tick,
+                EventKind::Marker,
+                format!("{} more events in this tick were not recorded", journal.lost_events),
+            ));
+        }
+        journal
+    }
+}

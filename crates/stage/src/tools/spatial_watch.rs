@@ -1,0 +1,17 @@
+use crate::reply::{Format, Reply};
+use crate::tool::{Call, Tool};
+use stage_model::{Result, refuse};
+use stage_wire::message as wire;
+use stage_wire::remember::Watch;
+
+pub fn tool() -> Tool {
+    Tool::new("spatial_watch", "Record more of a node's properties each tick, for history; or mark, and freeze at, the first tick where a condition holds.", run)
+        .changes(&["add", "list", "remove"])
+}
+
+fn run(call: &Call, watch: Watch) -> Result<Reply> {
+    if watch.freeze && call.caller.read_only {
+        refuse!("This server is read-only, so a watch cannot freeze the game.");
+    }
+    call.relay(wire::Call::Watch(watch), Format::Json)
+}

@@ -1,0 +1,117 @@
+//! The parameters of the tools that move time and change the game. Scenarios store these, so names must stay.
+
+use crate::message::Free;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use stage_model::show::Fields;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Mode {
+    #[default]
+    Step,
+    Freeze,
+    Resume,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Play {
+    pub mode: Mode,
+    /// Ticks; with until, the most
+    pub frames: Option<u64>,
+    pub seconds: Option<f64>,
+    /// A condition
+    pub until: Option<String>,
+    /// 1 = real time. Default: flat out
+    pub speed: Option<f64>,
+    /// Each has one of action..text
+    pub input: Vec<Input>,
+    /// Input may outlast the step, as in a scenario.
+    #[schemars(skip)]
+    pub carry: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Button {
+    Left,
+    Right,
+    Middle,
+    Double,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Input {
+    pub action: Option<String>,
+    /// "Ctrl+S"
+    pub key: Option<String>,
+    pub joy_button: Option<Free>,
+    pub joy_axis: Option<Free>,
+    /// Node or [x,y]
+    pub click: Option<Free>,
+    /// Node or [x,y]; drags during a click's hold
+    #[serde(rename = "move")]
+    pub move_to: Option<Free>,
+    /// Relative mouse [dx,dy]
+    pub look: Option<Free>,
+    /// Notches down
+    pub scroll: Option<f32>,
+    pub text: Option<String>,
+    /// Tick in the step
+    pub at: Option<u64>,
+    /// Ticks, default 1
+    pub hold: Option<u64>,
+    pub strength: Option<f32>,
+    pub button: Option<Button>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ActionKind {
+    SetProperty,
+    CallMethod,
+    EmitSignal,
+    Teleport,
+    Spawn,
+    Remove,
+    ChangeScene,
+    Eval,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Action {
+    pub action: ActionKind,
+    /// spawn: the parent; eval: self
+    pub node: Option<String>,
+    pub property: Option<String>,
+    /// JSON or a Godot literal
+    pub value: Option<Free>,
+    pub method: Option<String>,
+    pub signal: Option<String>,
+    pub args: Option<Vec<Free>>,
+    /// Node or point
+    pub position: Option<Free>,
+    /// res:// path; spawn takes a class too
+    pub scene: Option<String>,
+    pub name: Option<String>,
+    /// GDScript expression, or lines with return
+    pub code: Option<String>,
+}
+
+/// The fields that are given.
+pub fn written(parameters: &impl Serialize) -> Fields {
+    let mut fields =
+        serde_json::to_value(parameters).ok().and_then(|value| value.as_object().cloned()).unwrap_or_default();
+    fields.retain(|_, value| !value.is_null());
+    fields
+}
+
+pub(crate) fn serialize_written<S: serde::Serializer>(
+    parameters: &impl Serialize,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    written(parameters).serialize(serializer)
+}

@@ -1,0 +1,65 @@
+//! How a run was started and driven: all that a replay needs. Clips store it as JSON.
+
+use crate::drive::{Action, Input, serialize_written};
+use crate::game_dir::{Launch, UserData};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+const MAX_ACTS: usize = 50_000;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Transcript {
+    pub project: PathBuf,
+    pub scene: Option<String>,
+    pub seed: Option<u32>,
+    pub args: Vec<String>,
+    /// It began with the player's saved games, which a scenario does not have.
+    pub had_saves: bool,
+    /// Why a replay can only be approximate.
+    pub doubts: BTreeSet<String>,
+    /// Each with the frame after which it was done.
+    pub acts: Vec<(u64, Act)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Act {
+    #[serde(serialize_with = "serialize_written")]
+    Input(Box<Input>),
+    #[serde(serialize_with = "serialize_written")]
+    Action(Box<Action>),
+}
+
+impl Transcript {
+    pub fn of(launch: Option<&Launch>, project: &Path) -> Self {
+        let mut transcript = Self { project: project.into(), had_saves: true, ..Self::default() };
+        if let Some(launch) = launch {
+            (transcript.scene, transcript.seed, transcript.args) =
+                (launch.scene.clone(), Some(launch.seed), launch.args.clone());
+            transcript.had_saves = launch.user_data != UserData::Empty;
+        }
+        if launch.is_none_or(|launch| !launch.own_clock) {
+            transcript.doubts.insert("it ran on the engine's clock (`stage run --replayable` does not)".into());
+        }
+        transcript
+    }
+
+    /// Its place, unless the transcript is full.
+    pub fn add(&mut self, tick: u64, act: Act) -> Option<usize> {
+        if self.acts.len() >= MAX_ACTS {
+            self.doubts.insert(format!("only the first {MAX_ACTS} inputs and actions were kept"));
+            return None;
+        }
+        self.acts.push((tick, act));
+        Some(self.acts.len() - 1)
+    }
+
+    /// Notes when the input at this place was really let go.
+    pub fn release(&mut self, place: usize, tick: u64) {
+        if let Some((pressed, Act::Input(input))) = self.acts.get_mut(place) {
+            input.hold = Some(tick - *pressed).filter(|hold| *hold != 1);
+        }
+    }
+}
