@@ -4,7 +4,7 @@ mod compare;
 mod thin;
 mod track;
 
-pub use compare::{Difference, compare};
+pub use compare::{Difference, compare, overlap};
 pub use track::{track, trails};
 
 use crate::children::Children;

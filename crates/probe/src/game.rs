@@ -108,6 +108,7 @@ impl Game {
         frame.tick += 1;
         frame.time_ms += 1000.0 / f64::from(physics_rate());
         self.shared.set_tick(frame.tick);
+        crate::physics::keep_spaces(&mut self.index);
     }
 
     pub fn end_frame(&mut self) {

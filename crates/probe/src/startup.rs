@@ -139,4 +139,5 @@ pub fn shut_down() {
 pub fn note_end(shared: &Shared, how: &str) {
     shared.dir.write(&Exit { project: shared.project.clone(), how: how.into(), crashed: false }).ok();
     shared.dir.remove::<Record>();
+    fs::remove_dir_all(shared.dir.journal()).ok();
 }

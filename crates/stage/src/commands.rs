@@ -2,6 +2,7 @@
 
 mod reference;
 mod run;
+mod test;
 
 use crate::tool::Tool;
 use crate::{cli, launch, mcp};
@@ -21,6 +22,8 @@ pub enum Commands {
     },
     /// Start a game for you to play while agents and commands observe it
     Run(run::Run),
+    /// Run scenarios, headless and at full speed
+    Test(test::Test),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
     /// Print the tool reference as Markdown
@@ -34,6 +37,7 @@ impl Commands {
     pub fn run(self, tools: &[Tool]) -> Result<ExitCode> {
         match self {
             Commands::Serve { read_only } => mcp::serve(read_only)?,
+            Commands::Test(test) => return test.run(),
             Commands::Run(run) => return run.run(),
             Commands::Completions { shell } => {
                 let mut script = Vec::new();

@@ -5,6 +5,7 @@ use crate::project::Project;
 use stage_model::log::LogMark;
 use stage_model::show::shorten;
 use stage_model::{Failure, Result, fail, suggest};
+use stage_wire::clips::Clips;
 use stage_wire::game_dir::{Exit, GameDir, Record};
 use stage_wire::home::Home;
 use std::fs;
@@ -47,13 +48,17 @@ fn exit_of(game: &GameDir) -> Option<Exit> {
         let project = game.read::<Record>().filter(|_| !game.is_alive())?.project;
         let exit = Exit { project, how: "ended without warning: it crashed or was killed".into(), crashed: true };
         lay_to_rest(game, &exit);
-        Some(exit)
+        game.read::<Exit>()
     })
 }
 
 /// Leaves only what explains the game's end.
 pub fn lay_to_rest(game: &GameDir, exit: &Exit) {
-    game.write(exit).ok();
+    let clip = exit.crashed.then(|| Clips(&game.home()).salvage(game, &format!("{}-crash", game.id()))).flatten();
+    let how =
+        clip.map_or(exit.how.clone(), |clip| format!("{}; clip \"{}\" holds what led to it", exit.how, clip.name));
+    game.write(&Exit { how, ..exit.clone() }).ok();
+    fs::remove_dir_all(game.journal()).ok();
     game.remove::<Record>();
     fs::remove_dir_all(game.private_data()).ok();
 }

@@ -44,7 +44,11 @@ pub struct Options {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Player {
     Agent,
-    Person { replayable: bool },
+    /// Its game is no other caller's to see.
+    Scenario,
+    Person {
+        replayable: bool,
+    },
 }
 
 fn has_display() -> bool {
@@ -54,7 +58,7 @@ fn has_display() -> bool {
 
 pub fn launch(call: &Call, options: Options, player: Player) -> Result<Heard> {
     let project = Project::open(options.project.as_deref())?;
-    let played = player != Player::Agent;
+    let played = matches!(player, Player::Person { .. });
     let launch = Launch {
         project: project.root.clone(),
         godot: Default::default(),
@@ -70,7 +74,8 @@ pub fn launch(call: &Call, options: Options, player: Player) -> Result<Heard> {
         restarts: 0,
     };
     let (launch, imported) = prepare(call, &project, launch, options)?;
-    let game = call.caller.home.new_game(&project.root)?;
+    let home = &call.caller.home;
+    let game = if player == Player::Scenario { home.new_replay(&project.root) } else { home.new_game(&project.root) }?;
     start_supervisor(call, &game, launch)?;
     first_answer(call, &game, None, imported)
 }

@@ -13,6 +13,7 @@ mod parameter_help;
 mod params;
 mod project;
 mod reply;
+mod scenario;
 mod schema;
 mod text;
 mod tool;

@@ -6,6 +6,7 @@ use serde_json::Value;
 const SHARED: &[(&str, &str)] = &[
     ("game", "A game's id. Default: the only one running in this project, or at all"),
     ("format", "text: the same facts as an outline, in fewer tokens"),
+    ("clip", "A clip's name or file, to read in place of the live game"),
     ("offset", "How many items of a cut list to skip"),
     ("node", "A path, unique path tail or name"),
     ("focal_node", "Listed first, with the others by their distance from it"),

@@ -19,6 +19,7 @@ registry! {
     play,
     spatial_action,
     spatial_watch,
+    history,
     scene_read,
     scene_edit,
 }

@@ -46,14 +46,36 @@ impl Home {
 
     /// Claims a new id, made from the project folder's name.
     pub fn new_game(&self, project: &Path) -> Result<GameDir> {
+        self.claim("games", project)
+    }
+
+    /// The same, for a game that is not listed.
+    pub fn new_replay(&self, project: &Path) -> Result<GameDir> {
+        let left_over = fs::read_dir(self.folder("replays")?)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| GameDir::at(entry.path()));
+        let long_ended = |game: &GameDir| {
+            fs::metadata(game.path())
+                .and_then(|dir| dir.modified())
+                .is_ok_and(|at| at.elapsed().is_ok_and(|age| age.as_secs() > 60))
+        };
+        left_over
+            .filter(|game| long_ended(game) && !game.is_alive())
+            .for_each(|game| drop(fs::remove_dir_all(game.path())));
+        self.claim("replays", project)
+    }
+
+    fn claim(&self, folder: &str, project: &Path) -> Result<GameDir> {
         let name = project.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
         let words = name.split(|c: char| !c.is_ascii_alphanumeric());
         let stem: String = words.rev().find(|word| !word.is_empty()).unwrap_or("game").chars().take(12).collect();
-        let games = self.folder("games")?;
+        let (games, mut attempts) = (self.folder(folder)?, 0..10_000);
         loop {
             let path = games.join(format!("{stem}-{}", fastrand::u16(100..1000)));
             match private_folder().create(&path) {
-                Err(error) if error.kind() == io::ErrorKind::AlreadyExists && self.games().len() < 800 => {}
+                Err(error) if error.kind() == io::ErrorKind::AlreadyExists && attempts.next().is_some() => {}
                 created => return created.doing("create the game's folder").map(|()| GameDir::at(path)),
             }
         }

@@ -23,6 +23,12 @@ impl Difference {
     }
 }
 
+/// The ticks of a range that both runs hold.
+pub fn overlap(runs: [&Recording; 2], from: Option<u64>, to: Option<u64>) -> Result<Ticks> {
+    let first = runs[0].clamp(from, to)?;
+    runs[1].clamp(Some(*first.start()), Some(*first.end()))
+}
+
 /// The first difference in these ticks, and the greatest lag that either run was recorded with.
 pub fn compare(runs: [&Recording; 2], ticks: Ticks) -> Result<(Option<Difference>, u32)> {
     let [mut first, mut second] = runs.map(|run| run.replay(ticks.clone(), &|node| node.role != Role::Plain));

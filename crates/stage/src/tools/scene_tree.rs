@@ -2,9 +2,10 @@ use crate::reply::{Format, Reply};
 use crate::tool::{Call, Tool};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use stage_model::Result;
+use stage_model::{Result, history};
+use stage_wire::clips::Clips;
 use stage_model::tree::TreeQuery;
-use stage_wire::message::{self as wire, At};
+use stage_wire::message::{self as wire, Answer, At};
 
 pub fn tool() -> Tool {
     Tool::new("scene_tree", "The running tree's structure, or find nodes in it. Runs of like siblings fold into `similar`.", run)
@@ -14,11 +15,18 @@ pub fn tool() -> Tool {
 struct Params {
     #[serde(flatten)]
     at: At<TreeQuery>,
+    clip: Option<String>,
     #[serde(default)]
     format: Format,
 }
 
-fn run(call: &Call, Params { at, format }: Params) -> Result<Reply> {
+fn run(call: &Call, Params { at, clip, format }: Params) -> Result<Reply> {
     at.query.check()?;
+    if let Some(clip) = clip {
+        let clip = Clips(&call.caller.home).open(&clip)?;
+        let (frame, _) = clip.recording.frame_at(at.at_frame)?;
+        let answer = Answer::Tree(history::tree(&frame, &clip.vocabulary, &at.query, call.budget)?);
+        return Ok(call.fit(frame.tick, None, &answer, format));
+    }
     call.relay(wire::Call::Tree(at), format)
 }

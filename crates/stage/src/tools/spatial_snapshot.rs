@@ -2,9 +2,10 @@ use crate::reply::{Format, Reply};
 use crate::tool::{Call, Tool};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use stage_model::Result;
+use stage_model::{Result, history};
+use stage_wire::clips::Clips;
 use stage_model::snapshot::SnapshotQuery;
-use stage_wire::message::{self as wire, At};
+use stage_wire::message::{self as wire, Answer, At};
 
 pub fn tool() -> Tool {
     Tool::new(
@@ -19,11 +20,18 @@ pub fn tool() -> Tool {
 struct Params {
     #[serde(flatten)]
     at: At<SnapshotQuery>,
+    clip: Option<String>,
     #[serde(default)]
     format: Format,
 }
 
-fn run(call: &Call, Params { at, format }: Params) -> Result<Reply> {
+fn run(call: &Call, Params { at, clip, format }: Params) -> Result<Reply> {
     at.query.scope.check()?;
+    if let Some(clip) = clip {
+        let clip = Clips(&call.caller.home).open(&clip)?;
+        let (frame, lag) = clip.recording.frame_at(at.at_frame)?;
+        let answer = Answer::Picture(history::snapshot(&frame, lag, &clip.vocabulary, &at.query, call.budget)?);
+        return Ok(call.fit(frame.tick, None, &answer, format));
+    }
     call.relay(wire::Call::Snapshot(at), format)
 }

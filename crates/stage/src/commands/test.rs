@@ -1,0 +1,203 @@
+//! `stage test`.
+
+use crate::cli::print;
+use crate::scenario::Scenario;
+use crate::scenario::replay::{self, Purpose};
+use quick_xml::Writer;
+use quick_xml::events::{BytesDecl, BytesText, Event};
+use stage_model::recording::Clip;
+use stage_model::{Doing, Failure, Result, refuse};
+use stage_wire::clips::{Clips, Shelf};
+use stage_wire::home::Home;
+use std::cell::Cell;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+use std::{fs, io, thread};
+use walkdir::WalkDir;
+
+const STILL_RUNNING: Duration = Duration::from_secs(10);
+
+#[derive(clap::Args)]
+pub struct Test {
+    /// Scenario files, or folders of them
+    #[arg(required = true)]
+    files: Vec<PathBuf>,
+    /// How many games run at once [default: one for each core]
+    #[arg(long, short)]
+    jobs: Option<NonZeroUsize>,
+    /// Write a JUnit report
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Put the clips of failures here [default: among the automatic clips]
+    #[arg(long, value_name = "FOLDER")]
+    clips: Option<PathBuf>,
+}
+
+struct Case<'a> {
+    file: &'a Path,
+    seconds: f64,
+    /// The frames run, or what went wrong.
+    result: Result<u64>,
+}
+
+impl Test {
+    pub fn run(self) -> Result<ExitCode> {
+        let files = self.scenario_files()?;
+        let jobs = self.jobs.or(thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+        let (next, (sender, finished)) = (AtomicUsize::new(0), mpsc::channel());
+        let mut cases: Vec<Case> = thread::scope(|scope| {
+            for sender in vec![sender; jobs.min(files.len())] {
+                let queue = std::iter::from_fn(|| {
+                    Some(next.fetch_add(1, Ordering::Relaxed)).filter(|place| *place < files.len())
+                });
+                let (test, files) = (&self, &files);
+                scope.spawn(move || queue.for_each(|place| drop(sender.send(test.case(place, &files[place])))));
+            }
+            let report = |(done, case): &(usize, Case)| {
+                let (count, file) = (format!("[{}/{}]", done + 1, files.len()), case.file.display());
+                print(&match &case.result {
+                    Ok(frames) => format!("{count} ok      {file} ({frames} frames, {:.1} s)", case.seconds),
+                    Err(failure) => {
+                        format!("{count} FAILED  {file}\n    {}", printable(&failure.message).replace('\n', "\n    "))
+                    }
+                });
+            };
+            finished.into_iter().enumerate().inspect(report).map(|(_, case)| case).collect()
+        });
+        cases.sort_by_key(|case| case.file);
+        if let Some(path) = &self.junit {
+            write_file(path, &junit(&cases).doing("write the report")?)?;
+        }
+        let failed = cases.iter().filter(|case| case.result.is_err()).count();
+        print(&format!("{} passed, {failed} failed", cases.len() - failed));
+        Ok(if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    }
+
+    fn scenario_files(&self) -> Result<Vec<PathBuf>> {
+        let mut files = Vec::new();
+        for given in &self.files {
+            let is_scenario = |entry: &walkdir::DirEntry| {
+                entry.file_type().is_file()
+                    && (entry.depth() == 0 || entry.path().extension().is_some_and(|ending| ending == "toml"))
+            };
+            let before = files.len();
+            files.extend(
+                WalkDir::new(given)
+                    .follow_links(true)
+                    .sort_by_file_name()
+                    .into_iter()
+                    .flatten()
+                    .filter(is_scenario)
+                    .map(|entry| entry.into_path()),
+            );
+            if files.len() == before {
+                refuse!("There is no scenario (a .toml file) at {}.", given.display());
+            }
+        }
+        Ok(files)
+    }
+
+    fn case<'a>(&self, place: usize, file: &'a Path) -> Case<'a> {
+        let (started, told) = (Instant::now(), Cell::new(Instant::now()));
+        let progress = |done, total| {
+            if told.get().elapsed() > STILL_RUNNING {
+                told.set(Instant::now());
+                print(&format!("        running {}: tick {done} of its step's {total}", file.display()));
+            }
+            true
+        };
+        let result = Scenario::read(file).and_then(|scenario| {
+            let outcome = replay::run(&scenario, &project_of(file, &scenario)?, Purpose::Test, &progress)?;
+            outcome.result.map(|()| outcome.frames).map_err(|failure| {
+                match outcome.clip.map(|clip| self.keep(&clip, place, file)) {
+                    Some(kept) => Failure::new(format!(
+                        "{failure}\nclip: {}",
+                        kept.map_or_else(|trouble| trouble.message, |path| path.display().to_string())
+                    )),
+                    None => failure,
+                }
+            })
+        });
+        Case { file, seconds: started.elapsed().as_secs_f64(), result }
+    }
+
+    fn keep(&self, clip: &Clip, place: usize, file: &Path) -> Result<PathBuf> {
+        let stem: String = file
+            .file_stem()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .replace(|c: char| !c.is_alphanumeric(), "-")
+            .chars()
+            .take(20)
+            .collect();
+        match &self.clips {
+            Some(folder) => {
+                let path = folder.join(format!("{}-{stem}.stageclip", place + 1));
+                write_file(&path, &clip.encode()).map(|()| path)
+            }
+            None => Ok(Clips(&Home::locate()?).save(clip, Shelf::Automatic, &format!("failed-{stem}"), false)?.path),
+        }
+    }
+}
+
+fn write_file(path: &Path, bytes: &[u8]) -> Result<()> {
+    let path = std::path::absolute(path).doing("find the file")?;
+    fs::create_dir_all(path.parent().unwrap_or(&path))
+        .and_then(|()| fs::write(&path, bytes))
+        .doing(format_args!("write {}", path.display()))
+}
+
+fn project_of(file: &Path, scenario: &Scenario) -> Result<PathBuf> {
+    let folder = dunce::canonicalize(file).doing("find the file")?.with_file_name("");
+    let around = || folder.ancestors().find(|folder| folder.join("project.godot").is_file()).map(PathBuf::from);
+    let project = scenario
+        .header
+        .project
+        .as_ref()
+        .map(|project| folder.join(project))
+        .or_else(around)
+        .or_else(crate::project::Project::around_working_dir);
+    project.ok_or_else(|| Failure::new("It lies in no Godot project. Add `project = \"folder\"` to it."))
+}
+
+/// A game's own text must not steer a terminal, and XML cannot hold control characters.
+fn printable(text: &str) -> String {
+    text.replace(|c: char| c.is_control() && c != '\n' || matches!(c, '\u{fffe}' | '\u{ffff}'), " ")
+}
+
+fn junit(cases: &[Case]) -> io::Result<Vec<u8>> {
+    let mut writer = Writer::new_with_indent(Vec::new(), b' ', 2);
+    let (tests, failures) =
+        (cases.len().to_string(), cases.iter().filter(|case| case.result.is_err()).count().to_string());
+    let counts = [("name", "stage"), ("tests", &tests), ("failures", &failures)];
+    let write_case = |writer: &mut Writer<Vec<u8>>, case: &Case| {
+        let (name, time) = (printable(&case.file.display().to_string()), format!("{:.3}", case.seconds));
+        let element = writer.create_element("testcase").with_attributes([
+            ("classname", "scenario"),
+            ("name", &name),
+            ("time", &time),
+        ]);
+        let Err(failure) = &case.result else { return element.write_empty().map(drop) };
+        let message = printable(&failure.message);
+        let first_line = [("message", message.lines().next().unwrap_or_default())];
+        element
+            .write_inner_content(|writer| {
+                writer
+                    .create_element("failure")
+                    .with_attributes(first_line)
+                    .write_text_content(BytesText::new(&message))
+                    .map(drop)
+            })
+            .map(drop)
+    };
+    writer.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
+    writer.create_element("testsuites").with_attributes(counts).write_inner_content(|writer| {
+        let suite = writer.create_element("testsuite").with_attributes(counts);
+        suite.write_inner_content(|writer| cases.iter().try_for_each(|case| write_case(writer, case))).map(drop)
+    })?;
+    Ok(writer.into_inner())
+}

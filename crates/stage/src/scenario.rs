@@ -1,0 +1,160 @@
+//! Scenarios: runs written down as steps and expectations, in TOML.
+
+pub mod export;
+pub mod replay;
+
+use crate::{params, schema};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use stage_model::condition::Condition;
+use stage_model::show::Fields;
+use stage_model::{Doing, Failure, Result, fail};
+use stage_wire::drive::{Action, Input, Play};
+use std::fs;
+use std::path::Path;
+
+pub const VERSION: u64 = 1;
+const MAX_FILE_BYTES: u64 = 16 << 20;
+
+pub struct Scenario {
+    pub header: Header,
+    pub steps: Vec<Step>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Header {
+    /// From the file's folder. Default: the project that the file is in.
+    pub project: Option<String>,
+    pub scene: Option<String>,
+    pub seed: Option<u32>,
+    pub args: Option<Vec<String>>,
+}
+
+/// An action, or time passing, or neither; then what must hold.
+pub struct Step {
+    pub line: usize,
+    pub action: Option<Action>,
+    pub play: Option<Play>,
+    pub expect: Vec<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Time {
+    frames: Option<u64>,
+    seconds: Option<f64>,
+    until: Option<String>,
+    speed: Option<f64>,
+    #[serde(default)]
+    input: Vec<Input>,
+    /// Only so that a misspelling of one of these is recognised.
+    #[serde(rename = "expect")]
+    _expect: Option<String>,
+    #[serde(rename = "action")]
+    _action: Option<String>,
+}
+
+fn understood<T: DeserializeOwned + JsonSchema>(fields: Fields) -> Result<T> {
+    serde_json::from_value(params::understand(fields, &schema::of::<T>())?.into()).doing("read it")
+}
+
+impl Scenario {
+    pub fn read(path: &Path) -> Result<Self> {
+        if fs::metadata(path).is_ok_and(|file| file.len() > MAX_FILE_BYTES) {
+            fail!("A scenario has at most {} MB.", MAX_FILE_BYTES >> 20);
+        }
+        Self::parse(&fs::read_to_string(path).doing("read the file as UTF-8 text")?)
+    }
+
+    pub fn parse(text: &str) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Steps {
+            #[serde(default)]
+            steps: Vec<toml::Spanned<Fields>>,
+        }
+        let line_at =
+            |offset: usize| text.as_bytes()[..offset.min(text.len())].iter().filter(|byte| **byte == b'\n').count() + 1;
+        let malformed = |error: toml::de::Error| {
+            Failure::new(format!("line {}: {}.", line_at(error.span().unwrap_or_default().start), error.message()))
+        };
+        let mut fields: Fields = toml::from_str(text).map_err(malformed)?;
+        match fields.shift_remove("version").as_ref().and_then(Value::as_u64) {
+            Some(VERSION) => {}
+            Some(newer) if newer > VERSION => {
+                fail!("It has format version {newer}, and this Stage reads up to {VERSION}. Upgrade Stage.")
+            }
+            _ => fail!("A scenario starts with `version = {VERSION}`."),
+        }
+        fields.shift_remove("steps");
+        let header =
+            understood(fields).map_err(|failure| Failure::new(format!("{failure} Steps are written as [[steps]].")))?;
+        let (mut steps, mut counted) = (Vec::new(), (0, 1));
+        for step in toml::from_str::<Steps>(text).map_err(malformed)?.steps {
+            let start = step.span().start.max(counted.0);
+            counted = (start, counted.1 + text[counted.0..start].matches('\n').count());
+            steps.push(
+                Step::new(counted.1, step.into_inner())
+                    .map_err(|failure| Failure::new(format!("line {}: {failure}", counted.1)))?,
+            );
+        }
+        if steps.is_empty() {
+            fail!("It has no [[steps]].");
+        }
+        Ok(Self { header, steps })
+    }
+}
+
+impl Step {
+    fn new(line: usize, mut fields: Fields) -> Result<Self> {
+        let expect: Vec<String> = match fields.shift_remove("expect") {
+            Some(Value::String(one)) => vec![one],
+            Some(several) => serde_json::from_value(several)
+                .map_err(|_| Failure::new("`expect` is a condition in quotes, or a list of them."))?,
+            None if fields.is_empty() => fail!("The step is empty."),
+            None => Vec::new(),
+        };
+        let mut step = Self { line, action: None, play: None, expect };
+        if fields.contains_key("action") {
+            step.action = Some(understood(fields)?);
+        } else if !fields.is_empty() {
+            let Time { frames, seconds, until, speed, input, .. } = understood(fields)?;
+            step.play = Some(Play { frames, seconds, until, speed, input, carry: true, ..Play::default() });
+        }
+        let until = step.play.iter().filter_map(|play| play.until.as_ref());
+        step.expect.iter().chain(until).try_for_each(|source| Condition::new(source).map(drop))?;
+        Ok(step)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SAMPLE: &str = include_str!("../tests/stored/version-1.toml");
+
+    #[test]
+    fn no_edit_of_a_scenario_makes_the_reader_panic() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let outcomes = (0..300).map(|_| {
+            let mut text: Vec<char> = SAMPLE.chars().collect();
+            for _ in 0..random.usize(1..4) {
+                let place = random.usize(..text.len());
+                text.splice(
+                    place..(place + random.usize(..3)).min(text.len()),
+                    random.choice("[]{}\"'=,.\n-9é#\\".chars()),
+                );
+            }
+            Scenario::parse(&text.into_iter().collect::<String>()).is_ok()
+        });
+        assert!((1..300).contains(&outcomes.filter(|read| *read).count()));
+    }
+
+    #[test]
+    fn a_file_saved_on_windows_reads_the_same() {
+        let lines = |text: &str| {
+            Scenario::parse(text).unwrap().steps.iter().map(|step| (step.line, step.expect.clone())).collect::<Vec<_>>()
+        };
+        assert_eq!(lines(&format!("\u{feff}{}", SAMPLE.replace('\n', "\r\n"))), lines(SAMPLE));
+    }
+}

@@ -1,0 +1,138 @@
+//! Running a scenario in a game of its own, through the same calls that an agent makes.
+
+use super::Scenario;
+use crate::caller::{Caller, Heard};
+use crate::launch::{self, Options, Player};
+use crate::tool::Call;
+use serde_json::Value;
+use stage_model::recording::Clip;
+use stage_model::show::{Fields, shorten};
+use stage_model::{Doing, Failure, Result, fail};
+use stage_wire::clips;
+use stage_wire::game_dir::{GameDir, UserData};
+use stage_wire::message::{self as wire, Answer};
+use std::path::Path;
+
+const DEFAULT_SEED: u32 = 1;
+
+pub struct Outcome {
+    pub result: Result<()>,
+    pub frames: u64,
+    pub clip: Option<Clip>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    /// Ends at the first failure or error, and keeps the clip only then.
+    Test,
+    /// Goes on through failed expectations and errors, and keeps the clip.
+    Comparison,
+}
+
+pub fn run(
+    scenario: &Scenario,
+    project: &Path,
+    purpose: Purpose,
+    progress: &dyn Fn(u64, u64) -> bool,
+) -> Result<Outcome> {
+    let caller = Caller::resident(false)?;
+    let call = Call { caller: &caller, game: None, budget: 1, progress };
+    let header = &scenario.header;
+    let options = Options {
+        project: Some(project.to_string_lossy().into()),
+        scene: header.scene.clone(),
+        headless: Some(true),
+        frozen: Some(true),
+        seed: Some(header.seed.unwrap_or(DEFAULT_SEED)),
+        user_data: Some(UserData::Empty),
+        args: header.args.clone(),
+    };
+    let started = launch::launch(&call, options, Player::Scenario)?;
+    let mut run = Run { call: &call, game: started.game.clone(), purpose, frames: 0 };
+    let result = run.heed(started).and_then(|_| run.steps(scenario));
+    let clip = if result.is_err() || purpose == Purpose::Comparison { live_clip(&call, &run.game).ok() } else { None };
+    launch::stop(&call, &run.game)?;
+    std::fs::remove_dir_all(run.game.path()).ok();
+    Ok(Outcome { result, frames: run.frames, clip })
+}
+
+/// A running game's whole recording.
+pub fn live_clip(call: &Call, game: &GameDir) -> Result<Clip> {
+    let folder = tempfile::tempdir_in(call.caller.home.folder("cache")?).doing("make room for the recording")?;
+    let file = folder.path().join("clip");
+    call.caller.ask(game, 0, wire::Call::Save { name: None, file: Some(file.clone()) }, call.progress)?;
+    clips::read(&file)
+}
+
+struct Run<'a> {
+    call: &'a Call<'a>,
+    game: GameDir,
+    purpose: Purpose,
+    frames: u64,
+}
+
+impl Run<'_> {
+    fn heed(&mut self, heard: Heard) -> Result<Fields> {
+        self.frames = heard.frame;
+        if let Some(errors) = heard.new_errors.filter(|_| self.purpose == Purpose::Test) {
+            let place = errors.get("file").and_then(Value::as_str).map(|file| format!("{file}:{}: ", errors["line"]));
+            fail!(
+                "the game logged an error: {}{}",
+                place.unwrap_or_default(),
+                errors["message"].as_str().unwrap_or_default()
+            );
+        }
+        Ok(match heard.answer {
+            Answer::Draft(draft) | Answer::Changes { draft, .. } => draft.head,
+            _ => Fields::new(),
+        })
+    }
+
+    fn ask(&mut self, call: wire::Call) -> Result<Fields> {
+        self.heed(self.call.ask(&self.game, call)?)
+    }
+
+    fn steps(&mut self, scenario: &Scenario) -> Result<()> {
+        self.ask(wire::Call::Expect(scenario.steps.iter().flat_map(|step| step.expect.clone()).collect()))?;
+        let mut expectations = 0;
+        for step in &scenario.steps {
+            self.step(step, expectations)
+                .map_err(|failure| Failure::new(format!("line {}, frame {}: {failure}", step.line, self.frames)))?;
+            expectations += step.expect.len();
+        }
+        Ok(())
+    }
+
+    fn step(&mut self, step: &super::Step, first_expectation: usize) -> Result<()> {
+        let text = |reply: &Fields, name: &str| reply.get(name).and_then(Value::as_str).unwrap_or_default().to_string();
+        if let Some(action) = &step.action {
+            match self.ask(wire::Call::Action(action.clone().into())) {
+                Err(_) if self.purpose == Purpose::Comparison && self.game.is_alive() => {}
+                outcome => drop(outcome?),
+            }
+        }
+        if let Some(play) = &step.play {
+            let reply = self.ask(wire::Call::Play(play.clone()))?;
+            if reply.contains_key("ended") {
+                fail!("the step ended early: {}", text(&reply, "ended"));
+            }
+            if let Some(until) = play.until.as_ref().filter(|_| reply["until_met"] != true) {
+                fail!(
+                    "`{}` did not come true in {} ticks: {}",
+                    shorten(until, 200),
+                    reply["stepped"],
+                    text(&reply, "read")
+                );
+            }
+        }
+        for (source, place) in
+            step.expect.iter().zip(first_expectation..).filter(|_| self.purpose == Purpose::Test).collect::<Vec<_>>()
+        {
+            let reply = self.ask(wire::Call::Check(place))?;
+            if reply["holds"] != true {
+                fail!("expected `{}`, but {}", shorten(source, 200), text(&reply, "read"));
+            }
+        }
+        Ok(())
+    }
+}
