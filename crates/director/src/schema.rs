@@ -52,10 +52,12 @@ impl<'a> Schema<'a> {
             let path = match engine.global_classes().iter().find(|global| global.class == name) {
                 Some(global) => global.path.clone(),
                 None if name.ends_with(".gd") => project.files.existing(name)?,
-                None => bail!(MayNeedImport(format!(
-                    "there is no class {name}{}",
-                    did_you_mean(name, engine.class_names()?)
-                ))),
+                None => {
+                    let unknown = format!("there is no class {name}{}", did_you_mean(name, engine.class_names()?));
+                    // Godot loads an extension's classes only once an import has found it.
+                    ensure!(project.files.walk(&["gdextension"]).is_empty(), MayNeedImport(unknown));
+                    bail!(unknown)
+                }
             };
             let script = load_script(project, &path)?;
             ensure!(script.concrete, "{name} is abstract; use one of its subclasses");

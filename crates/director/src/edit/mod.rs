@@ -15,6 +15,7 @@ mod structure;
 mod trial;
 
 use std::fs;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -32,6 +33,8 @@ pub use op::OPS;
 use op::Op;
 
 const MOST_OPS: usize = 2000;
+/// Some MCP clients give up after a minute, and must not find the edit written after all.
+const PATIENCE: Duration = Duration::from_secs(40);
 
 /// A checked edit that has not been written. Other edits of the project wait until it is dropped.
 pub struct Edit {
@@ -97,7 +100,7 @@ impl Director {
         lock.lock()?;
         let (diffs, notes, mentions, replacements) = Default::default();
         let mut edit = Edit { diffs, notes, mentions, replacements, _lock: lock };
-        let project = Project::new(self);
+        let (project, started) = (Project::new(self), Instant::now());
 
         if !scene_ops.is_empty() {
             let path = self.files.normalize(scene_path.context("`scene_path` is missing")?)?;
@@ -119,6 +122,10 @@ impl Director {
             }
             editor.expect_scripts(ops);
             for (label, op) in scene_ops {
+                ensure!(
+                    started.elapsed() < PATIENCE,
+                    "{label}: out of time, so nothing was written; send fewer ops at once"
+                );
                 editor.label.clone_from(&label);
                 editor.apply(op).context(label)?;
             }
@@ -161,7 +168,9 @@ impl<'a> Editor<'a> {
         let creates = op.name == "scene_create" || op.name == "resource_set" && op.get("type").is_some();
         if self.scene.doc.order().is_empty() && !creates {
             let near = self.project.files.suggest(path);
-            bail!("{path} does not exist; scene_create makes a scene, and resource_set with `type` a .tres{near}");
+            bail!(
+                "{path} does not exist or is empty; scene_create makes a scene, and resource_set with `type` a .tres{near}"
+            );
         }
         match op.name {
             "scene_create" => self.scene_create(op),

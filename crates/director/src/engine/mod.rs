@@ -284,7 +284,7 @@ impl<'a> Engine<'a> {
         let settings = self.files.read(&format!("{path}.import"))?.unwrap_or_default();
         let copy = settings.lines().find_map(|line| line.strip_prefix("path=")).map(|copy| copy.trim_matches('"'));
         if copy.is_some_and(|copy| !self.files.disk(copy).exists()) {
-            return Err(unloaded("it has not been imported").into());
+            return Err(unloaded("it has not been imported, which a launch does").into());
         }
         let sources = self.stamps([path].into_iter().chain(copy).map(str::to_owned));
         let cached = Cached { sources, answer: self.ask::<BinaryFile>("file", &[path])?.pop().unwrap_or_default() };

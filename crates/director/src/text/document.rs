@@ -47,6 +47,7 @@ impl Document {
         if let Some(at) = conflict_mark(source.as_bytes()) {
             bail!("line {}: there is a merge conflict; resolve it first", line_at(at));
         }
+        ensure!(source.contains('\n') || !source.contains('\r'), "its lines end in CR alone; save it with LF or CRLF");
         let newline = if source.find('\n').is_some_and(|at| source[..at].ends_with('\r')) { "\r\n" } else { "\n" };
         let (mut sections, mut at) = (Vec::<Section>::new(), 0);
         while skip_blank(source.as_bytes(), at) < source.len() {

@@ -9,7 +9,7 @@ use serde_json::Value;
 use stage_director::{Edit, MayNeedImport};
 use stage_model::draft::Draft;
 use stage_model::show::Fields;
-use stage_model::{Result, fields};
+use stage_model::{Result, fail, fields};
 use stage_wire::message::FREE_MARK;
 
 /// How many notes and mentions get room before the diff does.
@@ -64,7 +64,10 @@ fn run(call: &Call, params: Params) -> Result<Reply> {
     let ops: Vec<Value> = params.ops.into_iter().map(|Op(op)| op).collect();
     let mut head = Fields::new();
     let edit = match director.edit(scene_path, &ops) {
-        Err(error) if error.is::<MayNeedImport>() && !params.dry_run => {
+        Err(error) if error.is::<MayNeedImport>() && params.dry_run => {
+            fail!("{error:#}. If the project needs an import, an edit that is no dry run does that first.")
+        }
+        Err(error) if error.is::<MayNeedImport>() => {
             let written = import::ensure(call, &Godot::find(&call.caller.home)?, &project)?;
             let written = written.ok_or_else(|| failure(error))?;
             head.insert("imported".into(), format!("Godot's import ran first, and added {} files", written.len()).into());
@@ -75,6 +78,9 @@ fn run(call: &Call, params: Params) -> Result<Reply> {
     let edit = edit.map_err(failure)?;
     head.extend(fields! { "written": !params.dry_run && !edit.diffs.is_empty() });
     if head["written"] == true {
+        if !(call.progress)(0, 0) {
+            fail!("Cancelled; nothing was written.");
+        }
         edit.commit().map_err(failure)?;
         let is_ours = |path| dunce::canonicalize(path).is_ok_and(|path| path == project.root);
         let games = call.caller.home.games().into_iter().filter(|game| game.is_alive() && game.project().is_some_and(is_ours));
