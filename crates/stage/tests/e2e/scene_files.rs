@@ -55,6 +55,10 @@ fn a_level_built_from_nothing_can_be_played() {
     let game = agent.call("game", json!({ "action": "launch", "project": project, "frozen": true }))["game"].take();
     let children = agent.call("scene_tree", json!({ "action": "children", "node": "Level" }));
     assert_eq!(column(&children["nodes"], "name"), ["Floor", "Player", "Coin", "Coin2"]);
+    let walk = json!({ "frames": 120, "until": "count(\"coins\") == 0", "input": [{ "action": "walk", "hold": 120 }] });
+    assert_eq!(agent.call("play", walk)["until_met"], true);
+    let player = &agent.call("spatial_snapshot", json!({ "focal_node": "Player" }))["nodes"]["Player"];
+    assert_eq!((&player["state"]["coins"], &player["on_floor"]), (&json!(2), &json!(true)));
     assert_eq!(agent.call("logs", json!({ "level": "warning" }))["entries"], json!([]));
 
     let added = edit("level.tscn", json!([{ "op": "node_add", "parent": "Floor", "type": "Area3D", "name": "Zone" }]));
