@@ -3,7 +3,9 @@
 mod action;
 mod delta;
 mod history;
+mod inspect;
 mod play;
+mod query;
 pub mod snapshot;
 mod status;
 mod tree;
@@ -22,6 +24,8 @@ pub fn answer(session: &mut Session, call: Call) -> Result<Answer> {
         Call::Cancel => Ok(Fields::new().into()),
         Call::Snapshot(at) => snapshot::snapshot(session, at),
         Call::Tree(at) => tree::tree(session, at),
+        Call::Inspect(query) => inspect::inspect(session, query),
+        Call::Query(query) => query::query(session, query),
         Call::Delta(query) => delta::delta(session, query),
         Call::Reported { cursor, changes } => delta::reported(session, &cursor, changes),
         Call::Play(play) => play::play(session, play),

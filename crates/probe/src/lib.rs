@@ -8,6 +8,7 @@ mod calls;
 mod clock;
 mod cost;
 mod cursors;
+mod declarations;
 mod display;
 mod facts;
 mod game;

@@ -147,3 +147,21 @@ impl Rays {
         })
     }
 }
+
+/// The bodies and areas that an area found on the last tick; `None` for any other node, or if it is not monitoring.
+pub fn overlaps(index: &Index, id: NodeId) -> Option<Vec<NodeId>> {
+    macro_rules! found {
+        ($area:ident) => {
+            $area.is_monitoring().then(|| {
+                let (bodies, areas) = ($area.get_overlapping_bodies(), $area.get_overlapping_areas());
+                let all = bodies.iter_shared().map(|body| body.instance_id());
+                all.chain(areas.iter_shared().map(|area| area.instance_id())).filter_map(|id| index.id_of(id)).collect()
+            })
+        };
+    }
+    match_class! { index.node(id).clone(),
+        area @ Area3D => found!(area),
+        area @ Area2D => found!(area),
+        _ => None,
+    }
+}

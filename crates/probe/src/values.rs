@@ -1,11 +1,11 @@
 //! The one reader of engine values. Whatever a value holds, what comes out is bounded, and says where it was shortened.
 
+use crate::declarations;
 use crate::index::Index;
-use crate::properties::{declared, script_variables};
+use crate::properties::Declared;
 use godot::builtin::{AnyDictionary, VariantType as Type};
-use godot::classes::{ClassDb, Script};
 use godot::prelude::*;
-use godot::register::info::PropertyUsageFlags;
+use godot::register::info::PropertyHint;
 use serde_json::Value;
 use stage_model::entry::MORE;
 use stage_model::fields;
@@ -13,6 +13,8 @@ use stage_model::show::{self, Fields};
 use stage_model::state::{SCALAR_TEXT_CHARS, Scalar};
 
 const MAX_DEPTH: usize = 6;
+/// So many characters are shown even where no room is left.
+const SHORTEST_TEXT: usize = 24;
 
 /// The first characters of a text that may be huge, with an ellipsis if there are more.
 pub fn text_head<T: FromIterator<char>>(text: &GString, limit: usize) -> T {
@@ -91,11 +93,8 @@ impl Reader<'_> {
         match value.get_type() {
             Type::NIL => Value::Null,
             Type::BOOL => value.to::<bool>().into(),
-            Type::INT => value.to::<i64>().into(),
-            Type::FLOAT => {
-                self.room -= 3;
-                float(value.to())
-            }
+            Type::INT => self.number(value.to::<i64>().into()),
+            Type::FLOAT => self.number(float(value.to())),
             Type::STRING | Type::STRING_NAME | Type::NODE_PATH | Type::RID | Type::CALLABLE | Type::SIGNAL => {
                 self.text(&value.stringify())
             }
@@ -120,13 +119,20 @@ impl Reader<'_> {
     }
 
     fn text(&mut self, text: &GString) -> Value {
-        // Other scripts can take a token and more for each character.
-        let is_plain = text.chars().iter().take(64).all(|c| c.is_ascii());
-        let (per_token, length) = (if is_plain { 3 } else { 1 }, text.len());
-        let limit = (self.room.max(0) as usize * per_token).max(24);
-        self.room -= (length.min(limit) / per_token) as isize;
-        let head: String = text_head(text, limit);
+        let (allowance, mut spent) = (self.room * 10, 0);
+        let affordable = |(place, character): &(usize, &char)| {
+            spent += tenths(**character);
+            *place < SHORTEST_TEXT || spent <= allowance
+        };
+        let limit = text.chars().iter().enumerate().take_while(affordable).count();
+        self.room -= spent / 10;
+        let (head, length): (String, _) = (text_head(text, limit), text.len());
         if length > limit { format!("{head} ({length} characters)") } else { head }.into()
+    }
+
+    fn number(&mut self, number: Value) -> Value {
+        self.room -= number.to_string().len() as isize / 3 + isize::from(number.is_f64());
+        number
     }
 
     fn inside(&mut self, container: &Variant, read: impl FnOnce(&mut Self) -> Value) -> Value {
@@ -166,6 +172,8 @@ impl Reader<'_> {
                 Value::String(key) => key,
                 other => other.to_string(),
             };
+            // 1 and "1" are two keys to Godot, and so are two long texts that start alike.
+            let key = if fields.contains_key(&key) { format!("{key} (entry {done})") } else { key };
             fields.insert(key, self.value(&value));
         }
         fields
@@ -190,39 +198,59 @@ impl Reader<'_> {
             let file = file.filter(|path| !path.is_empty() && !path.contains("::"));
             reader.room -= 4;
             summary.extend(file.as_ref().map(|path| ("path".into(), reader.text(path))));
-            let mut names = script.as_ref().map(variables_without_getters).unwrap_or_default();
-            if file.is_none() || object.is_class("Shape2D") || object.is_class("Shape3D") {
-                names.extend(telling_properties(&object));
+            let is_shape = object.is_class("Shape2D") || object.is_class("Shape3D");
+            let settings = if file.is_none() || is_shape { telling_settings(&object) } else { Vec::new() };
+            let variables = script.as_ref().map(declarations::variables).unwrap_or_default();
+            let plain = variables.iter().filter(|variable| !variable.has_getter);
+            let count = plain.clone().count() + settings.len();
+            let values = plain.map(|variable| (variable.name.to_variant(), object.get(&variable.name))).chain(settings);
+            // A variable may be called `type` or `path` too.
+            for (name, value) in reader.fields(count, values) {
+                summary.insert(if summary.contains_key(&name) { format!("property:{name}") } else { name }, value);
             }
-            summary.extend(reader.fields(names.len(), names.iter().map(|name| (name.to_variant(), object.get(name)))));
             summary.into()
         })
     }
 }
 
-fn variables_without_getters(script: &Gd<Script>) -> Vec<String> {
-    script_variables(script).into_iter().filter(|variable| !variable.has_getter).map(|variable| variable.name).collect()
-}
-
-/// The small stored properties of a resource that differ from their defaults; for a shape, its size in any case.
-fn telling_properties(object: &Gd<Object>) -> Vec<String> {
-    let class = StringName::from(&object.get_class());
-    let properties = declared(ClassDb::singleton().class_get_property_list(&class)).into_iter();
-    let small = properties.filter(|property| {
-        property.is(PropertyUsageFlags::STORAGE) && (1..Type::OBJECT.ord()).contains(&property.variant_type.ord())
-    });
-    let telling = |name: &String| {
-        ["size", "radius", "height"].contains(&name.as_str())
-            || (object.is_class("Resource") && !object.is_class("Script") && differs_from_default(object, name))
+/// The small settings of a resource that differ from their defaults, and a built-in one's size in any case.
+fn telling_settings(object: &Gd<Object>) -> Vec<(Variant, Variant)> {
+    if !object.is_class("Resource") || object.is_class("Script") {
+        return Vec::new();
+    }
+    let telling = |setting: &declarations::Setting| {
+        let name = setting.declared.name.as_str();
+        let value = declarations::engine_property(object, name);
+        (["size", "radius", "height"].contains(&name) || !setting.is_default(&value))
+            .then(|| (name.to_variant(), with_enum_name(&setting.declared, value)))
     };
-    small.map(|property| property.name).filter(telling).collect()
+    let settings = declarations::settings(&object.get_class().to_string());
+    let small =
+        settings.iter().filter(|setting| (1..Type::OBJECT.ord()).contains(&setting.declared.variant_type.ord()));
+    small.filter_map(telling).collect()
 }
 
-pub fn differs_from_default(object: &Gd<Object>, name: &str) -> bool {
-    let (value, default) = (
-        object.get(name),
-        ClassDb::singleton().class_get_property_default_value(&StringName::from(&object.get_class()), name),
-    );
-    let is_null = |value: &Variant| matches!(value.get_type(), Type::NIL | Type::OBJECT) && !value.booleanize();
-    value != default && !(is_null(&value) && is_null(&default))
+/// An enum's value by the name that the editor shows; anything else as it is.
+pub fn with_enum_name(property: &Declared, value: Variant) -> Variant {
+    let is_enum = property.hint == i64::from(PropertyHint::ENUM.ord()) && value.get_type() == Type::INT;
+    let mut number = -1;
+    for choice in property.hint_string.split(',').filter(|choice| is_enum && !choice.is_empty()) {
+        let (name, given) = choice.split_once(':').unwrap_or((choice, ""));
+        number = given.parse().unwrap_or(number + 1);
+        if number == value.to::<i64>() {
+            return name.to_variant();
+        }
+    }
+    value
+}
+
+/// Tenths of a token that a character can cost; words come cheap, and other scripts and symbols dear.
+fn tenths(character: char) -> isize {
+    match character {
+        'a'..='z' | ' ' => 4,
+        '!'..='~' | '\n' | '\t' => 9,
+        '\u{a0}'..='\u{7ff}' => 8,
+        '\u{800}'..='\u{ffff}' => 15,
+        _ => 30,
+    }
 }

@@ -20,6 +20,10 @@ const SHARED: &[(&str, &str)] = &[
     ("seed", "Of the game's random numbers. Default: chosen and reported"),
     ("include", "Which facts to show"),
     ("contains", "Text that the message or file must hold"),
+    ("query_type", "What to ask"),
+    ("to", "A node or a point: the target, a box's other corner, or the map for tiles"),
+    ("k", "The most results. Default 5 for nearest, else all"),
+    ("collision_mask", "The layers that rays hit, as bits. Default: all, or for the ground the body's own mask"),
 ];
 
 impl Tool {

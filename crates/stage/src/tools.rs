@@ -15,6 +15,8 @@ registry! {
     spatial_snapshot,
     scene_tree,
     spatial_delta,
+    spatial_inspect,
+    spatial_query,
     logs,
     play,
     spatial_action,

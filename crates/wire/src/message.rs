@@ -49,6 +49,8 @@ pub enum Call {
     Cancel,
     Snapshot(At<SnapshotQuery>),
     Tree(At<TreeQuery>),
+    Inspect(crate::inspect::InspectQuery),
+    Query(crate::query::SpatialQuery),
     Delta(DeltaQuery),
     /// The reply that named this cursor had room for only so many changes.
     Reported {

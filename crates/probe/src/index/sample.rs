@@ -309,6 +309,32 @@ impl Index {
             }
             self.measured_at = Some(self.epoch);
         }
+        self.frame_with(untracked, clips)
+    }
+
+    /// A frame in which only these nodes' places are sure to be current.
+    pub fn capture_only(&mut self, ids: &[NodeId]) -> Frame {
+        let mut clips = Clips::default();
+        for &id in ids {
+            let place = self.frame.anchor(id).and_then(|anchor| self.slot(anchor).followed);
+            if let Some(place) = place.filter(|_| self.measured_at != Some(self.epoch)) {
+                self.sample(place as usize, Depth::Whole, &mut clips);
+            }
+        }
+        self.frame_with(ids, clips)
+    }
+
+    /// Where a node with a position is now, without reading anything else.
+    pub fn position(&self, id: NodeId) -> Vec3 {
+        let slot = self.slot(id);
+        let transform = match slot.followed {
+            Some(place) => self.followed[place as usize].handle.transform(),
+            None => (self.facts(id).handle)(slot.node.clone()).transform(),
+        };
+        transform.translation.into()
+    }
+
+    fn frame_with(&self, untracked: &[NodeId], mut clips: Clips) -> Frame {
         let mut frame = self.frame.clone();
         for anchor in untracked.iter().filter_map(|&id| self.frame.anchor(id)) {
             if frame.states.get(anchor).is_none() {

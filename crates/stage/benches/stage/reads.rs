@@ -1,7 +1,7 @@
 //! The observing tools, on a running crowd.
 
 use crate::measure::*;
-use crate::support::{Agent, tokens};
+use crate::support::{Agent, playing, tokens};
 use serde_json::{Value, json};
 
 /// Every read that is timed at each size.
@@ -12,6 +12,12 @@ fn reads() -> Vec<(&'static str, &'static str, Value)> {
         ("Snapshot, full", "spatial_snapshot", json!({ "detail": "full" })),
         ("Outline of the whole tree", "scene_tree", json!({ "action": "subtree", "node": "/", "depth": 10 })),
         ("Find by group", "scene_tree", json!({ "action": "find", "find_by": "group", "find_value": "enemies" })),
+        ("Inspect", "spatial_inspect", json!({ "node": "Player" })),
+        ("Nearest", "spatial_query", json!({ "query_type": "nearest", "from": "Player" })),
+        ("Within a radius", "spatial_query", json!({ "query_type": "radius", "from": "Player", "radius": 30 })),
+        ("Within a box", "spatial_query", json!({ "query_type": "area", "from": [-20, -1, -20], "to": [20, 1, 0] })),
+        ("Raycast", "spatial_query", json!({ "query_type": "raycast", "from": "Player", "to": "Enemy_1" })),
+        ("Relationship", "spatial_query", json!({ "query_type": "relationship", "from": "Player", "to": "Enemy_1" })),
         ("Delta", "spatial_delta", json!({})),
         ("Logs", "logs", json!({})),
     ]
@@ -34,6 +40,19 @@ pub fn run() {
         if nodes == 10_000 {
             sizes(&agent);
         }
+    }
+    level_queries();
+}
+
+/// The crowd has no tiles and no navigation.
+fn level_queries() {
+    let agent = playing(include_str!("../../tests/e2e/scenes/ledge_2d.gd"));
+    for (name, arguments) in [
+        ("Tiles and the ledge", json!({ "query_type": "tiles", "from": "Hero" })),
+        ("Path", json!({ "query_type": "path_distance", "from": "Hero", "to": [90, 90] })),
+    ] {
+        let over_mcp = median_ms(41, || drop(agent.text("spatial_query", arguments.clone())));
+        row(&format!("{name}, in a small level, over MCP"), over_mcp, "ms", Some(4.0));
     }
 }
 

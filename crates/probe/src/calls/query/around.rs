@@ -1,0 +1,148 @@
+//! `nearest`, `radius` and `area`.
+
+use super::end::{Ends, world_of};
+use crate::game::Game;
+use crate::geometry::{Corners, transformed};
+use crate::index::Index;
+use crate::physics::overlaps;
+use glam::Vec3;
+use stage_model::draft::Draft;
+use stage_model::entry::{Detail, entry};
+use stage_model::frame::Frame;
+use stage_model::node::{Family, NodeId, Role};
+use stage_model::state::{Physical, flag};
+use stage_model::{Result, fail, fields, refuse};
+use stage_wire::query::{QueryType, SpatialQuery};
+
+const DEFAULT_K: usize = 5;
+/// No result is cheaper than this.
+const TOKENS_PER_RESULT: usize = 20;
+
+enum Region {
+    Everywhere,
+    Sphere(f32),
+    Box(Corners),
+    /// As the physics engine has them.
+    Overlaps(rustc_hash::FxHashSet<NodeId>),
+}
+
+pub struct Surroundings {
+    frame: Frame,
+    ends: Ends,
+    region: Region,
+    candidates: Vec<NodeId>,
+}
+
+pub fn gather(game: &mut Game, query: &SpatialQuery) -> Result<Surroundings> {
+    let index = &mut game.index;
+    index.verify_for(&query.filter.class_filter, &query.filter.groups);
+    query.filter.check(&game.shared.vocabulary())?;
+    let ends = Ends::new(index, query)?;
+    let frame = index.capture_only(ends.from.node.as_slice());
+    let region = match (query.radius, ends.to, ends.from.node) {
+        (Some(radius), ..) => Region::Sphere(radius),
+        _ if query.query_type == QueryType::Nearest => Region::Everywhere,
+        (_, Some(to), _) => Region::Box([to.position.min(ends.from.position), to.position.max(ends.from.position)]),
+        (_, _, Some(id)) if frame.kind(id).family == Family::Area => match overlaps(index, id) {
+            Some(ids) => Region::Overlaps(ids.into_iter().collect()),
+            None => {
+                fail!("{} is not monitoring, so it overlaps nothing. Give `radius`, or `to` for a box.", frame.path(id))
+            }
+        },
+        (_, _, id) => {
+            match id.and_then(|id| frame.place(id)).filter(|place| place.physical.bounds != [Vec3::ZERO; 2]) {
+                Some(place) => Region::Box(world_box(place.physical)),
+                None => {
+                    refuse!("\"area\" needs `to` (the box's other corner), `radius`, or a `from` node that has a size.")
+                }
+            }
+        }
+    };
+    drop(frame);
+    let candidates = candidates(index, query, &ends, &region);
+    Ok(Surroundings { frame: index.capture_only(&candidates), ends, region, candidates })
+}
+
+/// The nodes worth measuring. Bounds cost several times as much as a position, so `nearest` chooses without them.
+fn candidates(index: &Index, query: &SpatialQuery, ends: &Ends, region: &Region) -> Vec<NodeId> {
+    let (frame, takes_parts) = (&index.frame, !query.filter.is_empty());
+    let matches = query.filter.matcher(frame);
+    let wanted = frame.nodes.iter().filter(|(id, node)| {
+        (takes_parts || node.role == Role::Tracked) && Some(*id) != ends.from.node && matches(node)
+    });
+    let placed = wanted.filter_map(|(id, _)| Some((id, frame.anchor(id)?)));
+    let placed = placed.filter(|(_, anchor)| world_of(index, *anchor) == Some(ends.world));
+    match region {
+        Region::Everywhere => {
+            let distance = |anchor| index.position(anchor).distance(ends.from.position);
+            let mut ranked: Vec<_> = placed.map(|(id, anchor)| rank(frame, id, distance(anchor))).collect();
+            let k = query.k.unwrap_or(DEFAULT_K);
+            if k < ranked.len() {
+                ranked.select_nth_unstable(k);
+            }
+            ranked.into_iter().take(k).map(|(.., id)| id).collect()
+        }
+        Region::Overlaps(ids) => placed.map(|(id, _)| id).filter(|id| ids.contains(id)).collect(),
+        _ => placed.map(|(id, _)| id).collect(),
+    }
+}
+
+/// Nearer first, then older; NaN last.
+fn rank(frame: &Frame, id: NodeId, distance: f32) -> (u32, u64, NodeId) {
+    (distance.to_bits(), frame.node(id).serial, id)
+}
+
+fn world_box(physical: &Physical) -> Corners {
+    transformed(physical.bounds, physical.transform())
+}
+
+impl Region {
+    /// Big things count by their bounds. What has none, such as the sun, counts by its origin unless it collides.
+    fn holds(&self, physical: &Physical, centre: Vec3) -> bool {
+        let mut physical = *physical;
+        physical.set(flag::UNBOUNDED, physical.has(flag::UNBOUNDED) && physical.has(flag::COLLIDES));
+        match self {
+            Region::Everywhere => physical.position.is_finite(),
+            Region::Sphere(radius) => physical.reach_from(centre) <= *radius,
+            Region::Overlaps(_) => true,
+            Region::Box([low, high]) => {
+                let meets = |[own_low, own_high]: Corners| own_low.cmple(*high).all() && own_high.cmpge(*low).all();
+                physical.has(flag::UNBOUNDED) || meets(world_box(&physical)) || meets([physical.position; 2])
+            }
+        }
+    }
+}
+
+impl Surroundings {
+    pub fn draft(&self, query: &SpatialQuery, budget: usize) -> Draft {
+        let Self { frame, ends, region, candidates } = self;
+        let centre = ends.from.position;
+        let inside = |&id: &NodeId| {
+            let physical = frame.place(id)?.physical;
+            region.holds(physical, centre).then(|| rank(frame, id, physical.position.distance(centre)))
+        };
+        let mut found: Vec<_> = candidates.iter().filter_map(inside).collect();
+        found.sort_unstable();
+        let mut head = fields! { "from": ends.show_point(centre) };
+        let is_nearest = query.query_type == QueryType::Nearest;
+        head.extend((!is_nearest).then(|| ("total".into(), found.len().into())));
+        head.insert("results".into(), Vec::<u8>::new().into());
+        found.truncate(query.k.unwrap_or(if is_nearest { DEFAULT_K } else { usize::MAX }));
+
+        let mut draft = Draft { offset: Some(query.offset), ..Draft::new(head) };
+        let rest = found.get(query.offset..).unwrap_or_default();
+        for &(distance, _, id) in rest.iter().take(budget / TOKENS_PER_RESULT + 1) {
+            let (distance, mut result) = (f32::from_bits(distance), entry(frame, id, Detail::Summary));
+            result.insert("distance".into(), ends.show_length(distance));
+            if let Some(place) = frame.place(id) {
+                if query.radius.is_some_and(|radius| distance > radius) {
+                    result.insert("edge_distance".into(), ends.show_length(place.physical.reach_from(centre)));
+                }
+                result.extend((!place.physical.has(flag::VISIBLE)).then(|| ("visible".into(), false.into())));
+            }
+            draft.push("results", result);
+        }
+        draft.leave_out("results", rest.len() - draft.items.len());
+        draft
+    }
+}

@@ -1,0 +1,78 @@
+//! The properties of classes and scripts, listed once each: a list costs as much as a thousand reads.
+
+use crate::properties::{Declared, declared, script_variables};
+use godot::classes::{ClassDb, Script};
+use godot::prelude::*;
+use godot::register::info::PropertyUsageFlags;
+use rustc_hash::FxHashMap;
+use std::cell::RefCell;
+use std::rc::Rc;
+
+/// A game may make scripts without end.
+const KEPT_SCRIPTS: usize = 1024;
+
+/// A script, and the hashes of its and its bases' sources, which the editor can change while the game runs.
+type ScriptVersion = (InstanceId, Vec<u32>);
+
+thread_local! {
+    static CLASSES: RefCell<FxHashMap<String, Rc<[Setting]>>> = RefCell::default();
+    static SCRIPTS: RefCell<FxHashMap<ScriptVersion, Rc<[Declared]>>> = RefCell::default();
+}
+
+pub fn variables(script: &Gd<Script>) -> Rc<[Declared]> {
+    let lineage = std::iter::successors(Some(script.clone()), |script| script.get_base_script());
+    let version = (script.instance_id(), lineage.map(|script| script.get_source_code().hash_u32()).collect());
+    SCRIPTS.with_borrow_mut(|scripts| {
+        if scripts.len() > KEPT_SCRIPTS {
+            scripts.clear();
+        }
+        scripts.entry(version).or_insert_with(|| script_variables(script).into()).clone()
+    })
+}
+
+/// An engine property that the editor shows and saves.
+pub struct Setting {
+    pub declared: Declared,
+    /// Of its value in a new object. A value itself must not be kept past the engine's end.
+    default_hash: Option<u32>,
+}
+
+impl Setting {
+    pub fn is_default(&self, value: &Variant) -> bool {
+        self.default_hash.is_none_or(|hash| hash == fingerprint(value))
+    }
+}
+
+fn fingerprint(value: &Variant) -> u32 {
+    if value.get_type() == VariantType::OBJECT && !value.booleanize() { 0 } else { value.hash_u32() }
+}
+
+/// Defaults come from a new object, since the engine's own list lacks those that a new object hides.
+pub fn settings(class: &str) -> Rc<[Setting]> {
+    let study = || {
+        let classes = ClassDb::singleton();
+        // Making particles would draw from the game's random numbers.
+        let sample = match class {
+            "GPUParticles2D" | "CPUParticles2D" => "Node2D",
+            "GPUParticles3D" | "CPUParticles3D" => "Node3D",
+            _ => class,
+        };
+        let fresh = classes.can_instantiate(sample).then(|| classes.instantiate(sample));
+        let object = fresh.as_ref().and_then(|fresh| fresh.try_to::<Gd<Object>>().ok());
+        let mut all = declared(classes.class_get_property_list(class));
+        all.retain(|property| property.is(PropertyUsageFlags::STORAGE) && property.is(PropertyUsageFlags::EDITOR));
+        let with_default = |declared: Declared| {
+            let default = object.as_ref().map(|object| engine_property(object, &declared.name));
+            Setting { default_hash: default.filter(|value| !value.is_nil()).map(|value| fingerprint(&value)), declared }
+        };
+        let settings = all.into_iter().map(with_default).collect();
+        object.into_iter().filter(|object| !object.is_class("RefCounted")).for_each(Gd::free);
+        settings
+    };
+    CLASSES.with_borrow_mut(|classes| classes.entry(class.into()).or_insert_with(study).clone())
+}
+
+/// Straight from the engine's getter: `Object.get` would ask a script's `_get` first.
+pub fn engine_property(object: &Gd<Object>, name: &str) -> Variant {
+    ClassDb::singleton().class_get_property(object, name)
+}
