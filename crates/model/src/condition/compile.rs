@@ -1,13 +1,14 @@
 //! Takes Stage's own functions out of a CEL expression, leaving variables in their place.
 
 use super::Operand;
-use crate::{Failure, Result, refuse, suggest};
+use crate::{Doing, Failure, Result, refuse, suggest};
 use cel::IdedExpr;
 use cel::common::ast::{Expr, LiteralValue, operators};
 use cel::parser::Parser;
 
 const MAX_CHARACTERS: usize = 1000;
 const MAX_NESTING: u16 = 24;
+const PARSER_STACK_BYTES: usize = 64 << 20;
 const FUNCTIONS: [&str; 9] = ["node", "distance", "count", "exists", "emitted", "abs", "min", "max", "size"];
 const METHODS: [&str; 5] = ["contains", "startsWith", "endsWith", "size", "length"];
 const EXAMPLE: &str = r#"Example: node("Player").on_floor && distance("Player", "Coin") < 2 || !exists("Boss")"#;
@@ -18,7 +19,15 @@ pub struct Compiled {
     pub references: Vec<String>,
 }
 
+/// On a thread of its own, since the parser needs more stack than a caller may have.
 pub fn compile(source: &str) -> Result<Compiled> {
+    std::thread::scope(|scope| {
+        let parser = std::thread::Builder::new().stack_size(PARSER_STACK_BYTES).spawn_scoped(scope, || parse(source));
+        parser.doing("read the condition")?.join().unwrap_or_else(|_| refuse!("Bad condition. {EXAMPLE}"))
+    })
+}
+
+fn parse(source: &str) -> Result<Compiled> {
     let operator_run = source.split(|c: char| !"!- ".contains(c)).map(|run| run.trim().len()).max().unwrap_or(0);
     if source.len() > MAX_CHARACTERS || operator_run > usize::from(MAX_NESTING) {
         refuse!("A condition has at most {MAX_CHARACTERS} characters and {MAX_NESTING} levels.");
@@ -31,7 +40,7 @@ pub fn compile(source: &str) -> Result<Compiled> {
         Failure::wrong_call(format!("Bad condition at column {column}: {cause}. {EXAMPLE}"))
     })?;
     let mut lifted = Lifted::default();
-    lifted.lift(&mut expression.expr)?;
+    lifted.lift(&mut expression.expr, 0)?;
     Ok(Compiled { expression, operands: lifted.operands, references: lifted.references })
 }
 
@@ -49,7 +58,10 @@ fn place_of<T: PartialEq>(list: &mut Vec<T>, item: T) -> usize {
 }
 
 impl Lifted {
-    fn lift(&mut self, expr: &mut Expr) -> Result<()> {
+    fn lift(&mut self, expr: &mut Expr, depth: u16) -> Result<()> {
+        if depth > MAX_NESTING {
+            refuse!("A condition has at most {MAX_NESTING} levels.");
+        }
         if let Some(operand) = self.operand(expr)? {
             if matches!(&operand, Operand::Property(_, path) if path.is_empty()) {
                 refuse!("node(…) needs a property. {EXAMPLE}");
@@ -62,7 +74,7 @@ impl Lifted {
                 *expr = Expr::Literal(LiteralValue::Double((*whole.inner() as f64).into()))
             }
             Expr::Literal(_) => {}
-            Expr::List(list) => list.elements.iter_mut().try_for_each(|element| self.lift(&mut element.expr))?,
+            Expr::List(list) => list.elements.iter_mut().try_for_each(|element| self.lift(&mut element.expr, depth + 1))?,
             Expr::Call(call) => {
                 let known: &[&str] = if call.target.is_some() { &METHODS } else { &FUNCTIONS };
                 if call.func_name == operators::MODULO {
@@ -77,9 +89,9 @@ impl Lifted {
                     .iter_mut()
                     .map(|target| &mut **target)
                     .chain(&mut call.args)
-                    .try_for_each(|part| self.lift(&mut part.expr))?;
+                    .try_for_each(|part| self.lift(&mut part.expr, depth + 1))?;
             }
-            Expr::Select(select) => self.lift(&mut select.operand.expr)?,
+            Expr::Select(select) => self.lift(&mut select.operand.expr, depth + 1)?,
             Expr::Ident(name) => refuse!("Unknown name {name:?} in the condition. {EXAMPLE}"),
             _ => refuse!("Conditions have no maps and no loops. {EXAMPLE}"),
         }

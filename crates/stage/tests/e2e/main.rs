@@ -1,5 +1,14 @@
 //! Stage as its users meet it: real Godot, through a real MCP client and through the command line.
 
+mod acting;
+mod awkward_scenes;
+mod changes;
 mod doors;
+mod input;
+mod looking;
+mod processes;
+mod remembering;
+mod scenarios;
 mod scene_files;
+mod stepping;
 mod support;

@@ -1,0 +1,7 @@
+//! Invariants of the model, over seeded random games.
+
+mod conditions;
+mod deltas;
+mod recordings;
+mod references;
+mod world;

@@ -1,0 +1,135 @@
+//! `spatial_action`.
+
+use crate::support::*;
+use serde_json::{Value, json};
+
+const TYPED: &str = "extends Node3D
+signal rang(times: int)
+enum Mood { CALM, ANGRY }
+@export var mood: Mood
+@export var friend: Node3D
+var count: int = 1
+var title: String
+var tint: Color
+var way: NodePath
+var points: PackedVector2Array
+var numbers: Array[int] = []
+var prices: Dictionary[String, float] = {}
+var shape: Shape3D
+var source: Script
+var loose = Vector2.ZERO
+func _ready():
+	rang.connect(func(times): count = times)
+func add(a: Vector3, b: float = 1.0):
+	return a * b
+func raise():
+	return [][3 + count]
+";
+
+#[test]
+fn values_are_converted_by_their_type_or_refused() {
+    let agent = playing(TYPED);
+    let act = |property: &str, value: &Value| json!({ "action": "set_property", "node": "Main", "property": property, "value": value });
+    for (property, value, read_back) in [
+        ("position", json!([1, 2, 3]), json!([1, 2, 3])),
+        ("position", json!({ "x": 4, "y": 5, "z": 6 }), json!([4, 5, 6])),
+        ("position", json!("Vector3(1,2,3.5)"), json!([1, 2, 3.5])),
+        ("position:y", json!("7"), json!(7)),
+        ("tint", json!("red"), json!([1, 0, 0, 1])),
+        ("mood", json!("ANGRY"), json!(1)),
+        ("title", json!("42"), json!("42")),
+        ("way", json!("../A:b"), json!("../A:b")),
+        ("points", json!([[1, 2], [3, 4]]), json!([[1, 2], [3, 4]])),
+        ("numbers", json!("[1, 2]"), json!([1, 2])),
+        ("prices", json!({ "a": 2 }), json!({ "a": 2 })),
+        ("loose", json!([3, 4]), json!([3, 4])),
+        ("friend", json!("Main"), json!("Main")),
+        ("shape", json!({ "type": "SphereShape3D", "radius": 2 }), json!({ "type": "SphereShape3D", "radius": 2 })),
+        ("shape:radius", json!(3), json!(3)),
+        ("shape", json!("null"), Value::Null),
+    ] {
+        assert_eq!(agent.call("spatial_action", act(property, &value))["value"], read_back, "{property} = {value}");
+    }
+    assert_eq!(agent.call("spatial_action", act("source", &json!("res://main.gd")))["value"]["path"], "res://main.gd");
+    for (property, value, cause) in [
+        ("count", json!(3.5), "3.5"),
+        ("shape", json!("res://missing.tres"), "no resource"),
+        ("shape", json!("res://main.gd"), "Shape3D"),
+        ("cuont", json!(1), "\"count\""),
+        ("mood", json!("ANGYR"), "ANGRY"),
+        ("position", json!([1, 2]), "Vector3"),
+    ] {
+        assert_mentions(&agent.error("spatial_action", act(property, &value)), &[cause]);
+    }
+    assert_eq!(agent.eval("[count, shape, mood, position]"), json!([1, null, 1, [1, 7, 3.5]]));
+}
+
+#[test]
+fn calls_signals_and_code_give_their_value_or_their_error() {
+    let agent = playing(TYPED);
+    let call =
+        |method: &str, args: Value| json!({ "action": "call_method", "node": "Main", "method": method, "args": args });
+    assert_eq!(agent.call("spatial_action", call("add", json!(["[1, 2, 3]", 2])))["value"], json!([2, 4, 6]));
+    assert_mentions(&agent.error("spatial_action", call("add", json!([]))), &["a: Vector3", "1 to 2"]);
+    assert_mentions(&agent.error("spatial_action", call("ad", json!([]))), &["\"add\""]);
+    assert_mentions(&agent.error("spatial_action", call("raise", json!([]))), &["res://main.gd:21"]);
+    assert_eq!(
+        agent.call("spatial_action", json!({ "action": "emit_signal", "node": "Main", "signal": "rang", "args": [9] }))
+            ["receivers"],
+        1
+    );
+
+    for (code, value) in [
+        ("count * 2 # twice", json!(18)),
+        ("hide()", Value::Null),
+        (
+            "var name = 'self $x'\nfor i in 2:\n    if true:\n        name += str(i)\nreturn [name, self.name]",
+            json!(["self $x01", "Main"]),
+        ),
+        ("[1, 2].map(func(count): return count + 1)", json!([2, 3])),
+        ("node('/root/Main') == get_tree().current_scene", json!(true)),
+    ] {
+        assert_eq!(agent.eval(code), value, "{code}");
+    }
+    for (code, cause) in [
+        ("var a = 1\nreturn a +", "code:2"),
+        ("var a = null\n\na.b()", "code:3"),
+        ("while true or false: pass", "stopped"),
+        ("await rang", "await"),
+    ] {
+        assert_mentions(&agent.error("spatial_action", json!({ "action": "eval", "code": code })), &[cause]);
+    }
+    let long = agent.text(
+        "spatial_action",
+        json!({ "action": "eval", "code": "range(9999).map(func(i): return '敵😀%f' % randf())", "token_budget": 100 }),
+    );
+    assert!(tokens(&long) <= 100 && long.contains(" more"), "{long}");
+    assert!(agent.call("logs", json!({ "contains": "gdscript://" }))["entries"] == json!([]));
+}
+
+#[test]
+fn a_frozen_game_shows_teleports_spawns_and_removals_at_once() {
+    let agent = arena();
+    let under = |x: i32| {
+        let ray = format!("PhysicsRayQueryParameters3D.create(Vector3({x}, 9, 9), Vector3({x}, -9, 9))");
+        agent.eval(&format!("get_world_3d().direct_space_state.intersect_ray({ray}).collider"))
+    };
+    for (node, x) in [("Player", 0), ("Cover", 7)] {
+        assert_eq!(under(x), "World/Level/Ground");
+        let reply = agent.call("spatial_action", json!({ "action": "teleport", "node": node, "position": [x, 1, 9] }));
+        assert!(reply["value"] == json!([x, 1, 9]) && under(x).as_str().unwrap().ends_with(node));
+    }
+    let spawned = agent.call(
+        "spatial_action",
+        json!({ "action": "spawn", "scene": "res://enemy.tscn", "node": "Cover", "position": [-5, 0, 9] }),
+    );
+    assert_eq!((&spawned["node"], under(-5)), (&json!("World/Level/Cover/Enemy"), json!("World/Level/Cover/Enemy")));
+    agent.call("spatial_action", json!({ "action": "remove", "node": "Cover" }));
+    assert_eq!((under(-5), agent.eval("Engine.get_physics_frames()")), (json!("World/Level/Ground"), json!(2)));
+    assert_mentions(
+        &agent.error("spatial_action", json!({ "action": "teleport", "node": "Player", "position": [1, 2] })),
+        &["3 coordinates"],
+    );
+    assert_mentions(&agent.error("spatial_action", json!({ "action": "spawn", "scene": "Area3d" })), &["\"Area3D\""]);
+    assert!(agent.step(5).get("new_errors").is_none());
+}
