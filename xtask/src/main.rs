@@ -1,5 +1,7 @@
 //! `cargo xtask TASK`: everything that a contributor or CI runs.
 
+mod cross;
+mod package;
 mod setup;
 
 use anyhow::{Result, bail};
@@ -11,7 +13,10 @@ const USAGE: &str = "cargo xtask TASK
   demo             show the example game's tree and a snapshot of it
   test [FILTER]    run all checks, or only the tests whose names match
   bench [SECTION]  measure against the targets
-  docs             rewrite the generated reference";
+  docs             rewrite the generated reference
+  cross            type-check and lint for Windows and macOS
+  package          build the release archive in target/dist, and try it
+  try-install      install the last commit with `cargo install --git`, and try it";
 
 fn main() -> Result<()> {
     let args: Vec<String> = std::env::args().skip(1).collect();
@@ -28,6 +33,9 @@ fn main() -> Result<()> {
             setup::godot(&sh)?;
             Ok(cmd!(sh, "cargo test --locked --test e2e generated_files").env("STAGE_REWRITE_DOCS", "1").run()?)
         }
+        Some(("cross", [])) => cross::check(&sh),
+        Some(("package", [])) => package::archive(&sh),
+        Some(("try-install", [])) => package::try_install(&sh),
         _ => bail!("usage: {USAGE}"),
     }
 }
@@ -50,11 +58,13 @@ fn demo(sh: &Shell) -> Result<()> {
 fn test(sh: &Shell, filter: &[String]) -> Result<()> {
     setup::godot(sh)?;
     setup::xvfb(sh)?;
+    setup::export_templates(sh)?;
     if filter.is_empty() {
         let gdlint = setup::gdlint(sh)?;
         cmd!(sh, "cargo fmt --all --check").run()?;
         cmd!(sh, "{gdlint} crates examples games").run()?;
         cmd!(sh, "cargo clippy --locked --workspace --all-targets -- --deny warnings").run()?;
+        cross::check(sh)?;
     }
     // The probe has no tests of its own: it runs only inside Godot, where the program's tests put it.
     Ok(cmd!(sh, "cargo test --locked --workspace --exclude stage-probe --no-fail-fast -- {filter...}").run()?)

@@ -41,20 +41,52 @@ fn official_godot(sh: &Shell) -> Result<PathBuf> {
     let (name, folder) = (format!("Godot_v{GODOT_RELEASE}_{build}"), cache()?.join(format!("godot-{GODOT_RELEASE}")));
     let program = folder.join(if cfg!(target_os = "macos") { "Godot.app/Contents/MacOS/Godot" } else { &name });
     if !program.exists() {
-        let (url, archive) = (
-            format!("https://github.com/godotengine/godot/releases/download/{GODOT_RELEASE}/{name}.zip"),
-            folder.join("godot.zip"),
-        );
-        sh.create_dir(&folder)?;
-        cmd!(sh, "curl --fail --location --output {archive} {url}").run()?;
-        if cfg!(windows) {
-            cmd!(sh, "tar -xf {archive} -C {folder}")
-        } else {
-            cmd!(sh, "unzip -qo {archive} -d {folder}")
-        }
-        .run()?;
+        unpack_official(sh, &format!("{name}.zip"), &[], &folder)?;
     }
     Ok(program)
+}
+
+/// All of one of the release's archives, or only these files of it.
+fn unpack_official(sh: &Shell, name: &str, only: &[&str], folder: &Path) -> Result<()> {
+    let (archive, tar) = (folder.join(name), tar());
+    sh.create_dir(folder)?;
+    let url = format!("https://github.com/godotengine/godot/releases/download/{GODOT_RELEASE}/{name}");
+    cmd!(sh, "curl --fail --location --output {archive} {url}").run()?;
+    if cfg!(windows) {
+        cmd!(sh, "{tar} -xf {archive} -C {folder} {only...}").run()?;
+    } else {
+        cmd!(sh, "unzip -qo {archive} {only...} -d {folder}").run()?;
+    }
+    Ok(sh.remove_path(archive)?)
+}
+
+/// Windows' own reads and writes zip files, which the one that comes with Git does not.
+pub fn tar() -> PathBuf {
+    env::var_os("SystemRoot").map_or("tar".into(), |windows| Path::new(&windows).join("System32/tar.exe"))
+}
+
+/// Leaves `GODOT_TEMPLATES` naming a folder with `godot-template-debug` and `godot-template-release`.
+/// Exports are tested on Linux only.
+pub fn export_templates(sh: &Shell) -> Result<()> {
+    if !cfg!(target_os = "linux") || env::var_os("GODOT_TEMPLATES").is_some() {
+        return Ok(());
+    }
+    let has_both = |folder: &Path| folder.join("godot-template-release").exists();
+    let mut folder = PathBuf::from(sh.var("GODOT")?).with_file_name("");
+    if !has_both(&folder) && is_debian() {
+        folder = PathBuf::from(cmd!(sh, "bash tools/install-godot").read()?).with_file_name("");
+    } else if !has_both(&folder) {
+        folder = cache()?.join(format!("godot-{GODOT_RELEASE}"));
+    }
+    if !has_both(&folder) {
+        let architecture = env::consts::ARCH.replace("aarch64", "arm64");
+        let [debug, release] = ["debug", "release"].map(|kind| format!("templates/linux_{kind}.{architecture}"));
+        unpack_official(sh, &format!("Godot_v{GODOT_RELEASE}_export_templates.tpz"), &[&debug, &release], &folder)?;
+        std::fs::rename(folder.join(debug), folder.join("godot-template-debug"))?;
+        std::fs::rename(folder.join(release), folder.join("godot-template-release"))?;
+    }
+    sh.set_var("GODOT_TEMPLATES", folder);
+    Ok(())
 }
 
 /// Installs Debian packages, through `sudo` unless this is root.

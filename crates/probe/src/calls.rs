@@ -20,6 +20,7 @@ pub fn answer(session: &mut Session, call: Call) -> Result<Answer> {
     match call {
         Call::Settle => status::settle(session),
         Call::Status => status::status(session),
+        Call::Identify => Ok(crate::server::identity(session.shared).into()),
         Call::Quit => status::quit(session),
         Call::Cancel => Ok(Fields::new().into()),
         Call::Snapshot(at) => snapshot::snapshot(session, at),

@@ -10,6 +10,7 @@ mod cost;
 mod cursors;
 mod declarations;
 mod display;
+mod editor;
 mod facts;
 mod game;
 mod geometry;

@@ -99,7 +99,7 @@ impl Shared {
         let cause = match (self.settled.get(), &self.launch) {
             (None, _) => "it is still starting",
             (_, Some(_)) => "an endless loop, or a long load",
-            (_, None) => "halted in the editor's debugger, in an endless loop, or in a long load",
+            (_, None) => crate::editor::why_stalled(),
         };
         let outcome = if withdrawn { "Nothing was done" } else { "This call began and has not ended" };
         Failure::new(format!(

@@ -1,15 +1,17 @@
-//! The loopback listener, and one thread for each connection.
+//! The listeners, and one thread for each connection.
 
 use crate::calls;
 use crate::game::Game;
 use crate::mailbox::Job;
 use crate::shared::Shared;
-use stage_model::{Doing, Failure, Result, fail};
+use stage_model::show::Fields;
+use stage_model::{Doing, Failure, Result, fail, fields};
 use stage_wire::framing;
 use stage_wire::game_dir::Record;
 use stage_wire::message::{Call, Hello, PROGRESS_INTERVAL, PROTOCOL, Reply, Request, Response};
+use stage_wire::remote::{self, LISTEN_VARIABLE};
 use std::io::{self, Read};
-use std::net::{Ipv4Addr, TcpListener, TcpStream};
+use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, mpsc};
 use std::thread;
@@ -29,7 +31,33 @@ pub fn start(shared: &'static Shared) -> Result<()> {
         pid: std::process::id(),
         project: shared.project.clone(),
     };
+    if let Err(failure) = listen_where_told(shared, &record) {
+        godot::global::godot_warn!("Stage can see this game only from this machine. {failure}");
+    }
     shared.dir.write(&record)?;
+    serve(shared, listener, record);
+    Ok(())
+}
+
+/// Takes the first free address, so that each of several instances gets one.
+fn listen_where_told(shared: &'static Shared, local: &Record) -> Result<()> {
+    let addresses = remote::addresses(LISTEN_VARIABLE);
+    if addresses.is_empty() {
+        return Ok(());
+    }
+    let key = remote::key()?;
+    let parse = |text: &String| text.parse().doing(format_args!("read {text:?} in {LISTEN_VARIABLE} as IP:PORT"));
+    let parsed: Vec<SocketAddr> = addresses.iter().map(parse).collect::<Result<_>>()?;
+    let listener = TcpListener::bind(&parsed[..]).doing(format_args!("listen on {}", addresses.join(" or ")))?;
+    serve(shared, listener, Record { key, ..local.clone() });
+    Ok(())
+}
+
+pub fn identity(shared: &Shared) -> Fields {
+    fields! { "protocol": PROTOCOL, "game": shared.dir.id(), "pid": std::process::id(), "project": shared.project }
+}
+
+fn serve(shared: &'static Shared, listener: TcpListener, record: Record) {
     let record = Arc::new(record);
     thread::spawn(move || {
         loop {
@@ -43,7 +71,6 @@ pub fn start(shared: &'static Shared) -> Result<()> {
             }
         }
     });
-    Ok(())
 }
 
 /// Reads that share one deadline, so that a trickle of bytes cannot hold a connection open.

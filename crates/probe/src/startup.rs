@@ -45,6 +45,7 @@ fn start() -> Result<()> {
         Some(launch) => prepare_launched(launch, &dir)?,
         None => std::mem::forget(dir.hold_alive()?),
     }
+    crate::editor::note_debugger();
     let project = launch.as_ref().map_or(project, |launch| launch.project.clone());
     let (mailbox, inbox) = mailbox::new();
     INBOX.set(Some(inbox));

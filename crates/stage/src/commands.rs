@@ -1,5 +1,7 @@
 //! The commands that are not tools.
 
+mod doctor;
+mod init;
 mod reference;
 mod run;
 mod test;
@@ -14,6 +16,10 @@ use std::process::ExitCode;
 
 #[derive(Subcommand)]
 pub enum Commands {
+    /// Register Stage with your agents, and let it see games started from the editor
+    Init(init::Init),
+    /// Check Godot, the project and your agents, and try a launch
+    Doctor(doctor::Doctor),
     /// Serve the tools over MCP on standard input and output
     Serve {
         /// Offer only what changes neither a game nor a file
@@ -31,11 +37,16 @@ pub enum Commands {
     Reference,
     #[command(hide = true)]
     Supervise { folder: PathBuf },
+    #[command(hide = true)]
+    PrepareProbe,
 }
 
 impl Commands {
     pub fn run(self, tools: &[Tool]) -> Result<ExitCode> {
         match self {
+            Commands::Init(init) => return init.run(),
+            Commands::Doctor(doctor) => return doctor.run(tools),
+            Commands::PrepareProbe => launch::probe_files::prepare_for_editor()?,
             Commands::Serve { read_only } => mcp::serve(read_only)?,
             Commands::Test(test) => return test.run(),
             Commands::Run(run) => return run.run(),

@@ -1,13 +1,13 @@
 //! The program's end of a connection to a probe.
 
 use crate::caller::Caller;
-use crate::games;
+use crate::{games, remote};
 use stage_model::Failure;
 use stage_wire::framing;
 use stage_wire::game_dir::{GameDir, Record};
 use stage_wire::message::{Call, Hello, PROTOCOL, Reply, Request, Response};
 use std::io;
-use std::net::TcpStream;
+use std::net::{SocketAddr, TcpStream};
 use std::time::Duration;
 
 /// A probe that says nothing for this long is in a process that does not run at all.
@@ -30,18 +30,24 @@ impl From<io::Error> for Trouble {
     }
 }
 
+pub fn dial(address: &SocketAddr, patience: Duration, hello: &Hello) -> io::Result<TcpStream> {
+    let mut stream = TcpStream::connect_timeout(address, patience)?;
+    stream.set_nodelay(true)?;
+    stream.set_read_timeout(Some(SILENCE))?;
+    stream.set_write_timeout(Some(SILENCE))?;
+    framing::write(&mut stream, hello, framing::HELLO_BYTES)?;
+    Ok(stream)
+}
+
 impl Connection {
     pub fn open(game: &GameDir, hello: impl FnOnce(String) -> Hello) -> Result<Self, Trouble> {
         let record = game.read::<Record>().ok_or(Trouble::Starting)?;
         if record.protocol != PROTOCOL {
             return Err(Trouble::OtherVersion);
         }
-        let mut stream = TcpStream::connect_timeout(&record.address, SILENCE)?;
-        stream.set_nodelay(true)?;
-        stream.set_read_timeout(Some(SILENCE))?;
-        stream.set_write_timeout(Some(SILENCE))?;
-        framing::write(&mut stream, &hello(record.key), framing::HELLO_BYTES)?;
-        Ok(Self { game: game.clone(), stream })
+        // A remote game's key is never written down.
+        let key = if remote::is_remote(game) { stage_wire::remote::key().unwrap_or_default() } else { record.key };
+        Ok(Self { game: game.clone(), stream: dial(&record.address, SILENCE, &hello(key))? })
     }
 
     /// False once the game has ended or restarted.
@@ -76,7 +82,7 @@ impl Trouble {
         let id = game.id();
         match self {
             Trouble::OtherVersion => {
-                Failure::new(format!("Game {id} was started by another version of Stage. Use game restart."))
+                Failure::new(format!("Game {id} was started by another version of Stage. Start it again."))
             }
             Trouble::Io(error) if error.kind() == io::ErrorKind::InvalidInput => {
                 Failure::wrong_call(format!("The call is too big: {error}."))

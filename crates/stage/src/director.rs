@@ -21,6 +21,8 @@ pub fn open(call: &Call, project: Option<&str>, scene_path: Option<&str>) -> Res
     let project = Project::open(project.or_else(implied))?;
     let home = Home::at(call.caller.home.path().into());
     let cache = home.folder("cache")?.join("director");
-    let director = Director::new(&project.root, &cache, move || Ok(Godot::find(&home)?.path)).map_err(failure)?;
+    let root = project.root.clone();
+    let director =
+        Director::new(&project.root, &cache, move || Ok(Godot::for_files(&home, &root)?.path)).map_err(failure)?;
     Ok((project, director))
 }

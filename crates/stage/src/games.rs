@@ -2,11 +2,12 @@
 
 use crate::caller::Caller;
 use crate::project::Project;
+use crate::remote;
 use stage_model::log::LogMark;
 use stage_model::show::shorten;
 use stage_model::{Failure, Result, fail, suggest};
 use stage_wire::clips::Clips;
-use stage_wire::game_dir::{Exit, GameDir, Record};
+use stage_wire::game_dir::{Exit, GameDir, Launch, Record};
 use stage_wire::home::Home;
 use std::fs;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
@@ -16,8 +17,7 @@ use std::time::{Duration, Instant, SystemTime};
 /// Ended games whose logs are kept.
 const KEPT_ENDED: usize = 8;
 /// A folder this young may belong to a game that has not taken its lock yet.
-const NEWBORN: Duration = Duration::from_secs(60);
-const HOW_TO_START: &str = "Start one with game {\"action\":\"launch\"}, or `stage run`.";
+pub const NEWBORN: Duration = Duration::from_secs(60);
 
 pub struct Games {
     pub running: Vec<GameDir>,
@@ -27,7 +27,10 @@ pub struct Games {
 
 /// Also clears away what dead games left.
 pub fn survey(home: &Home) -> Games {
-    let (running, rest): (Vec<_>, Vec<_>) = home.games().into_iter().partition(GameDir::is_alive);
+    let (mut running, rest): (Vec<_>, Vec<_>) = home.games().into_iter().partition(GameDir::is_alive);
+    let elsewhere = remote::attach(home);
+    let is_new = |game: &GameDir| !running.iter().any(|local| local.id() == game.id());
+    running.extend(elsewhere.into_iter().filter(is_new).collect::<Vec<_>>());
     let mut ended = Vec::new();
     for game in rest {
         match exit_of(&game) {
@@ -46,7 +49,17 @@ pub fn survey(home: &Home) -> Games {
 fn exit_of(game: &GameDir) -> Option<Exit> {
     game.read::<Exit>().or_else(|| {
         let project = game.read::<Record>().filter(|_| !game.is_alive())?.project;
-        let exit = Exit { project, how: "ended without warning: it crashed or was killed".into(), crashed: true };
+        let reported_crash = || {
+            let log = stage_wire::log_file::read(&game.log());
+            log.entries().any(|entry| entry.message.text.contains("Program crashed"))
+        };
+        // The editor's Stop button kills the process.
+        let (how, crashed) = match game.read::<Launch>() {
+            Some(_) => ("ended without warning: it crashed or was killed", true),
+            None if reported_crash() => ("crashed", true),
+            None => ("ended abruptly with no crash report, as when the editor stops it", false),
+        };
+        let exit = Exit { project, how: how.into(), crashed };
         lay_to_rest(game, &exit);
         game.read::<Exit>()
     })
@@ -87,7 +100,7 @@ pub fn pick(caller: &Caller, id: Option<&str>, project: Option<&str>) -> Result<
             let root = Project::open(Some(project))?.root;
             let game = implied(caller, Some(root.clone()))?;
             if game.project().and_then(|path| dunce::canonicalize(path).ok()) != Some(root) {
-                fail!("No game of {project:?} is running. {HOW_TO_START}");
+                fail!("No game of {project:?} is running. {}", how_to_start());
             }
             game
         }
@@ -97,10 +110,11 @@ pub fn pick(caller: &Caller, id: Option<&str>, project: Option<&str>) -> Result<
 }
 
 fn named(home: &Home, id: &str) -> Result<GameDir> {
-    home.games().into_iter().find(|game| game.id() == id).ok_or_else(|| {
+    let among = |games: Vec<GameDir>| games.into_iter().find(|game| game.id() == id);
+    among(home.games()).or_else(|| among(remote::attach(home))).ok_or_else(|| {
         let running = survey(home).running;
         let advice = if running.is_empty() {
-            format!("None is running. {HOW_TO_START}")
+            format!("None is running. {}", how_to_start())
         } else {
             format!("Running: {}.", listing(&running))
         };
@@ -129,8 +143,21 @@ fn implied(caller: &Caller, here: Option<PathBuf>) -> Result<GameDir> {
         [] => own_ended
             .or(ended.first())
             .map(|(game, _)| game.clone())
-            .ok_or_else(|| Failure::new(format!("No game is running. {HOW_TO_START}"))),
-        several => fail!("Several games are running; pass `game`: {}.", listing(several)),
+            .ok_or_else(|| Failure::new(format!("No game is running. {}", how_to_start()))),
+        several => fail!("Several games are running; pass `game`: {}. game list tells them apart.", listing(several)),
+    }
+}
+
+fn how_to_start() -> String {
+    let ways = "Start one with game {\"action\":\"launch\"}, `stage run`, or the editor's Play after `stage init`.";
+    [remote::troubles(), vec![ways.into()]].concat().join(" ")
+}
+
+/// Where a game came from, unless Stage launched it here.
+pub fn origin(game: &GameDir) -> Option<(String, serde_json::Value)> {
+    match game.read::<Record>() {
+        Some(record) if remote::is_remote(game) => Some(("address".into(), record.address.to_string().into())),
+        _ => game.read::<Launch>().is_none().then(|| ("started_by".into(), "editor".into())),
     }
 }
 
@@ -152,14 +179,15 @@ pub fn ended(caller: &Caller, game: &GameDir) -> Failure {
     match exit_of(game) {
         Some(exit) if exit.crashed => {
             fs::write(told_mark(caller, game), "").ok();
+            let again = if game.read::<Launch>().is_some() { "game restart" } else { "Play in the editor" };
             Failure::new(format!(
-                "Game {id} {}. logs has more; game restart starts it again. Last lines:\n{}",
+                "Game {id} {}. logs has more; {again} starts it again. Last lines:\n{}",
                 exit.how,
                 last_lines(game)
             ))
         }
-        Some(exit) => Failure::new(format!("Game {id} is not running: it {}. {HOW_TO_START}", exit.how)),
-        None => Failure::new(format!("Game {id} is not running. {HOW_TO_START}")),
+        Some(exit) => Failure::new(format!("Game {id} is not running: it {}. {}", exit.how, how_to_start())),
+        None => Failure::new(format!("Game {id} is not running. {}", how_to_start())),
     }
 }
 

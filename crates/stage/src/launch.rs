@@ -1,7 +1,7 @@
 //! Starting, restarting and stopping games.
 
 pub mod import;
-mod probe_files;
+pub mod probe_files;
 pub mod supervisor;
 mod user_data;
 
@@ -82,7 +82,10 @@ pub fn launch(call: &Call, options: Options, player: Player) -> Result<Heard> {
 
 pub fn restart(call: &Call, game: &GameDir, options: Options) -> Result<Heard> {
     let Some(mut launch) = game.read::<Launch>() else {
-        fail!("Game {} was started by the editor. Press Play there again, or use game launch.", game.id());
+        fail!(
+            "Game {} was not launched from here. Start it again as before (in the editor, with Play), or use game launch.",
+            game.id()
+        );
     };
     let project = Project::open(Some(&launch.project.to_string_lossy()))?;
     launch.restarts += 1;
@@ -128,8 +131,7 @@ fn prepare(
         fail!("There is no display for a window. Leave out `headless`, or set DISPLAY.");
     }
     project.scene(launch.scene.as_deref())?;
-    let godot = Godot::find(&call.caller.home)?;
-    godot.check_runs(project)?;
+    let godot = Godot::find(&call.caller.home, Some(project))?;
     let imported = import::ensure(call, &godot, project)?;
     Ok((Launch { godot: godot.path, ..launch }, imported))
 }
@@ -166,6 +168,7 @@ fn detached(command: &mut Command) -> &mut Command {
     std::os::unix::process::CommandExt::process_group(command, 0);
     #[cfg(windows)]
     {
+        crate::windows::keep_standard_handles_from_children();
         const NEW_PROCESS_GROUP_WITHOUT_WINDOW: u32 = 0x0000_0200 | 0x0800_0000;
         std::os::windows::process::CommandExt::creation_flags(command, NEW_PROCESS_GROUP_WITHOUT_WINDOW);
     }

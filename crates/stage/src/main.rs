@@ -12,12 +12,16 @@ mod mcp;
 mod parameter_help;
 mod params;
 mod project;
+mod remote;
 mod reply;
 mod scenario;
 mod schema;
+mod setup;
 mod text;
 mod tool;
 mod tools;
+#[cfg(windows)]
+mod windows;
 
 fn main() -> std::process::ExitCode {
     cli::run()

@@ -42,6 +42,11 @@ impl Project {
         Ok(Self { root: root.components().collect(), settings })
     }
 
+    /// Like [`Self::open`], but it is no error if none is given and none is around.
+    pub fn if_any(given: Option<&str>) -> Result<Option<Self>> {
+        (given.is_some() || Self::around_working_dir().is_some()).then(|| Self::open(given)).transpose()
+    }
+
     pub fn around_working_dir() -> Option<PathBuf> {
         let here = dunce::canonicalize(env::current_dir().ok()?).ok()?;
         let above = here.ancestors().find(|folder| folder.join(FILE).is_file()).map(PathBuf::from);

@@ -11,4 +11,5 @@ pub mod message;
 pub mod project_files;
 pub mod query;
 pub mod remember;
+pub mod remote;
 pub mod transcript;

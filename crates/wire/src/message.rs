@@ -44,6 +44,8 @@ pub enum Call {
     /// Answers once start-up has settled, or says what broke it.
     Settle,
     Status,
+    /// Which game this is, for a caller that cannot read its record. Answered even by a stalled game.
+    Identify,
     Quit,
     /// Ends the call in progress on this connection.
     Cancel,

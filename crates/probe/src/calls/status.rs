@@ -61,6 +61,7 @@ fn describe(game: &Game) -> Draft {
         "node_count": game.index.frame.nodes.len(),
     });
     draft.head.extend(game.shared.launch.as_ref().map(|launch| ("seed".into(), launch.seed.into())));
+    draft.head.extend(crate::editor::instance(&game.tree));
     draft.head.insert("input_actions".into(), serde_json::json!([]));
     // Every project has dozens of ui_ actions.
     let actions = InputMap::singleton().get_actions();

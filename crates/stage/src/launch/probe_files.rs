@@ -3,7 +3,7 @@
 use stage_model::Result;
 use stage_wire::home::{Home, write_atomically};
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 static LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/probe"));
 
@@ -11,15 +11,26 @@ static LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/probe"));
 pub fn unpack(home: &Home) -> Result<PathBuf> {
     let folder = home.folder(concat!("probe/", env!("STAGE_PROBE_HASH")))?;
     let (extension, library) = (folder.join("stage.gdextension"), format!("{DLL_PREFIX}stage_probe{DLL_SUFFIX}"));
-    if !folder.join(&library).exists() {
-        write_atomically(&folder.join(&library), LIBRARY)?;
-    }
-    if !extension.exists() {
-        let text =
-            include_str!("stage.gdextension").replace("SYSTEM", std::env::consts::OS).replace("LIBRARY", &library);
-        write_atomically(&extension, text.as_bytes())?;
-    }
+    let text = include_str!("stage.gdextension").replace("SYSTEM", std::env::consts::OS).replace("LIBRARY", &library);
+    write_unless(Path::exists, &folder.join(&library), LIBRARY)?;
+    write_unless(Path::exists, &extension, text.as_bytes())?;
     Ok(extension)
+}
+
+/// Instances of a game start together, and Windows cannot replace a file that the quickest has written and opened.
+fn write_unless(is_written: impl Fn(&Path) -> bool, path: &Path, bytes: &[u8]) -> Result<()> {
+    if is_written(path) {
+        return Ok(());
+    }
+    write_atomically(path, bytes).or_else(|failure| if is_written(path) { Ok(()) } else { Err(failure) })
+}
+
+/// Run by each game that the editor starts, which so gets the probe of whichever Stage is installed now.
+pub fn prepare_for_editor() -> Result<()> {
+    let home = Home::locate()?;
+    let extension = unpack(&home)?.to_string_lossy().into_owned();
+    let is_current = |pointer: &Path| std::fs::read_to_string(pointer).is_ok_and(|named| named == extension);
+    write_unless(is_current, &home.path().join("probe/current.txt"), extension.as_bytes())
 }
 
 /// The script that loads the probe. It stands in for the project's main loop, so it extends that.

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use stage_model::draft::Draft;
 use stage_model::show::Fields;
 use stage_model::{Result, fields};
-use stage_wire::game_dir::{GameDir, Launch, Record};
+use stage_wire::game_dir::{GameDir, Record};
 use stage_wire::message::{self as wire, Answer};
 
 pub fn tool() -> Tool {
@@ -70,17 +70,18 @@ fn list(call: &Call) -> Reply {
     if let Some((game, exit)) = ended.first().filter(|(_, exit)| exit.crashed) {
         draft.push("ended", fields! { "game": game.id(), "project": exit.project, "how": exit.how });
     }
+    crate::remote::troubles().into_iter().for_each(|trouble| draft.push("unreached", trouble));
     reply::fit_draft(call.budget, &draft)
 }
 
 fn row(caller: &crate::caller::Caller, game: &GameDir) -> Fields {
     let mut row = fields! { "game": game.id(), "project": game.project(), "pid": game.read::<Record>().map(|record| record.pid) };
-    row.extend(game.read::<Launch>().is_none().then(|| ("started_by".into(), "editor".into())));
+    row.extend(games::origin(game));
     match caller.ask(game, 0, wire::Call::Status, &|_, _| true) {
         Ok(heard) => {
             row.insert("frame".into(), heard.frame.into());
             if let Answer::Draft(status) = heard.answer {
-                row.extend(status.head.into_iter().filter(|(name, _)| ["scene", "frozen", "args"].contains(&name.as_str())));
+                row.extend(status.head.into_iter().filter(|(name, _)| ["scene", "frozen", "args", "features", "peer"].contains(&name.as_str())));
             }
         }
         Err(failure) => drop(row.insert("trouble".into(), failure.message.into())),

@@ -3,11 +3,15 @@
 mod acting;
 mod awkward_scenes;
 mod changes;
+mod doctor;
 mod doors;
+mod editor;
+mod init;
 mod input;
 mod looking;
 mod processes;
 mod remembering;
+mod remote;
 mod scenarios;
 mod scene_files;
 mod stepping;

@@ -1,0 +1,173 @@
+//! The coding agents, and Stage's place in each one's settings.
+//!
+//! These are the user's own files, not the project's, so that a teammate without Stage gets no broken server.
+
+use super::config_format::{Format, SERVER};
+use super::shared_file::{SharedFile, hash};
+use super::{Change, Installation, same_file};
+use serde_json::{Value, json};
+use stage_model::{Failure, Result, fail};
+use stage_wire::home::Home;
+use std::env;
+use std::path::{Path, PathBuf};
+
+/// Codex starts a server with next to no environment, but for the variables that it is told to pass on.
+const PASSED_ON: [&str; 9] = [
+    "DISPLAY",
+    "WAYLAND_DISPLAY",
+    "XAUTHORITY",
+    "XDG_RUNTIME_DIR",
+    "XDG_DATA_HOME",
+    "APPDATA",
+    "GODOT",
+    stage_wire::remote::CONNECT_VARIABLE,
+    stage_wire::remote::KEY_VARIABLE,
+];
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Agent {
+    Claude,
+    Cursor,
+    Vscode,
+    Codex,
+    Gemini,
+}
+
+pub enum Registration {
+    Absent,
+    Current,
+    /// It names another copy of Stage, or another home. Holds those fields as they are.
+    Stale(Value),
+}
+
+impl Agent {
+    pub fn name(self) -> &'static str {
+        match self {
+            Agent::Claude => "Claude Code",
+            Agent::Cursor => "Cursor",
+            Agent::Vscode => "VS Code",
+            Agent::Codex => "Codex",
+            Agent::Gemini => "Gemini CLI",
+        }
+    }
+
+    /// The folder that shows that the agent is in use, and its settings file.
+    fn places(self) -> (PathBuf, PathBuf) {
+        let named = |variable: &str| std::path::absolute(env::var_os(variable)?).ok();
+        let user = env::home_dir().unwrap_or_default();
+        let (folder, file) = match self {
+            Agent::Claude => match named("CLAUDE_CONFIG_DIR") {
+                Some(folder) => (folder, ".claude.json"),
+                None => return (user.join(".claude"), user.join(".claude.json")),
+            },
+            Agent::Cursor => (user.join(".cursor"), "mcp.json"),
+            Agent::Vscode => {
+                let settings = match env::consts::OS {
+                    "windows" => named("APPDATA").unwrap_or(user.join("AppData/Roaming")),
+                    "macos" => user.join("Library/Application Support"),
+                    _ => named("XDG_CONFIG_HOME").unwrap_or(user.join(".config")),
+                };
+                (settings.join("Code").join("User"), "mcp.json")
+            }
+            Agent::Codex => (named("CODEX_HOME").unwrap_or(user.join(".codex")), "config.toml"),
+            Agent::Gemini => (named("GEMINI_CLI_HOME").unwrap_or(user).join(".gemini"), "settings.json"),
+        };
+        (folder.clone(), folder.join(file))
+    }
+
+    pub fn installed() -> Vec<Agent> {
+        let all = <Agent as clap::ValueEnum>::value_variants().iter().copied();
+        all.filter(|agent| <[PathBuf; 2]>::from(agent.places()).iter().any(|place| place.exists())).collect()
+    }
+
+    fn format(self) -> Format {
+        match self {
+            Agent::Vscode => Format::Json("servers"),
+            Agent::Codex => Format::Toml("mcp_servers"),
+            _ => Format::Json("mcpServers"),
+        }
+    }
+
+    fn open(self, stage: &Installation) -> Result<SharedFile> {
+        let (_, path) = self.places();
+        let receipt = Home::at(stage.home.clone()).folder("init")?.join(format!("{:x}.json", hash(&path)));
+        SharedFile::open(path, receipt)
+    }
+
+    fn understood<T>(self, parsed: Result<T, String>) -> Result<T> {
+        let path = self.places().1;
+        parsed.map_err(|cause| {
+            Failure::new(format!("{} was left alone: {cause}. Mend it and try again.", path.display()))
+        })
+    }
+
+    pub fn registration(self, stage: &Installation) -> Result<Registration> {
+        self.registration_in(&self.open(stage)?, stage)
+    }
+
+    fn registration_in(self, file: &SharedFile, stage: &Installation) -> Result<Registration> {
+        let entry = self.understood(self.format().entry(file.text()))?;
+        if entry.is_null() {
+            return Ok(Registration::Absent);
+        }
+        let command = Path::new(entry["command"].as_str().unwrap_or_default());
+        let is_this = which::which(command).is_ok_and(|program| same_file(&program, &stage.program));
+        if !is_this && command.file_stem().is_none_or(|name| name != SERVER) {
+            fail!(
+                "{} has a server named {SERVER} that is something else, and was left alone. Rename it and try again.",
+                file.path.display()
+            );
+        }
+        let mut found = json!({ "command": command });
+        match entry["env"]["STAGE_HOME"].as_str().filter(|home| Path::new(home) != stage.home) {
+            Some(home) => found["env"] = json!({ "STAGE_HOME": home }),
+            None if is_this => return Ok(Registration::Current),
+            None => {}
+        }
+        Ok(Registration::Stale(found))
+    }
+
+    /// `None` if it is registered already.
+    pub fn register(self, stage: &Installation) -> Result<Option<Change>> {
+        let file = self.open(stage)?;
+        let mut entry = entry(stage);
+        let (verb, previous) = match self.registration_in(&file, stage)? {
+            Registration::Current => return Ok(None),
+            Registration::Stale(found) => {
+                entry.as_object_mut().into_iter().for_each(|entry| entry.retain(|key, _| found.get(key).is_some()));
+                ("update", found)
+            }
+            Registration::Absent => {
+                match self {
+                    Agent::Codex => entry["env_vars"] = json!(PASSED_ON),
+                    Agent::Gemini => {}
+                    _ => entry["type"] = "stdio".into(),
+                }
+                ("add", Value::Null)
+            }
+        };
+        let text = self.understood(self.format().merge(file.text(), &entry))?;
+        let description = format!("{verb} the MCP server \"{SERVER}\" in {}", file.path.display());
+        Ok(Some(Change::new(description, move || file.change(&text, previous))))
+    }
+
+    /// `None` if `stage init` has not changed its settings.
+    pub fn unregister(self, stage: &Installation) -> Result<Option<Change>> {
+        let file = self.open(stage)?;
+        let Some(previous) = file.previous() else { return Ok(None) };
+        let (verb, text) = match self.registration_in(&file, stage)? {
+            Registration::Absent => ("forget", Ok(file.text().into())),
+            _ if previous.is_null() => ("remove", self.format().remove(file.text())),
+            _ => ("restore", self.format().merge(file.text(), previous)),
+        };
+        let text = self.understood(text)?;
+        let description = format!("{verb} the MCP server \"{SERVER}\" in {}", file.path.display());
+        Ok(Some(Change::new(description, move || file.undo(&text))))
+    }
+}
+
+/// What any MCP client needs to start Stage.
+pub fn entry(stage: &Installation) -> Value {
+    let (program, home) = (stage.program.to_string_lossy(), stage.home.to_string_lossy());
+    json!({ "command": program, "args": ["serve"], "env": { "STAGE_HOME": home } })
+}

@@ -1,0 +1,140 @@
+//! Stage's entry in an agent's list of MCP servers, edited in place so that comments and layout stay.
+
+use jsonc_parser::ParseOptions;
+use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
+use serde_json::{Value, json};
+use stage_model::show::Fields;
+use toml_edit::{DocumentMut, Item, Table, TableLike};
+
+pub const SERVER: &str = "stage";
+
+/// With the key under which the servers are listed.
+#[derive(Clone, Copy)]
+pub enum Format {
+    Json(&'static str),
+    Toml(&'static str),
+}
+
+type Parsed<T> = Result<T, String>;
+
+impl Format {
+    /// Null if there is none.
+    pub fn entry(self, text: &str) -> Parsed<Value> {
+        let (key, document) = match self {
+            Format::Json(key) => (key, parse_json(text)?.to_serde_value().unwrap_or_default()),
+            Format::Toml(key) => (key, toml_texts(parse_toml(text)?.as_item())),
+        };
+        Ok(document[key][SERVER].clone())
+    }
+
+    /// Sets these fields of the entry, and leaves its others.
+    pub fn merge(self, text: &str, fields: &Value) -> Parsed<String> {
+        let (Format::Json(key) | Format::Toml(key)) = self;
+        let patch = stage_model::fields! { key: { SERVER: fields } };
+        match self {
+            Format::Json(_) => {
+                let root = parse_json(text)?;
+                merge_json(&root.object_value_or_create().ok_or("it is not a JSON object")?, &patch)?;
+                Ok(root.to_string())
+            }
+            Format::Toml(_) => {
+                let mut document = parse_toml(text)?;
+                merge_toml(document.as_table_mut(), &patch)?;
+                Ok(document.to_string())
+            }
+        }
+    }
+
+    pub fn remove(self, text: &str) -> Parsed<String> {
+        match self {
+            Format::Json(key) => {
+                let root = parse_json(text)?;
+                if let Some(entry) = root.object_value().and_then(|root| root.object_value(key)?.get(SERVER)) {
+                    entry.remove();
+                }
+                Ok(root.to_string())
+            }
+            Format::Toml(key) => {
+                let mut document = parse_toml(text)?;
+                document.as_table_mut().get_mut(key).and_then(Item::as_table_like_mut).map(|all| all.remove(SERVER));
+                Ok(document.to_string())
+            }
+        }
+    }
+}
+
+/// Takes comments and trailing commas, as the agents do, and nothing looser.
+fn parse_json(text: &str) -> Parsed<CstRootNode> {
+    let options = ParseOptions {
+        allow_loose_object_property_names: false,
+        allow_missing_commas: false,
+        allow_single_quoted_strings: false,
+        ..ParseOptions::default()
+    };
+    CstRootNode::parse(text, &options).map_err(|error| error.to_string())
+}
+
+/// The library's own message quotes the line, which may hold a secret.
+fn parse_toml(text: &str) -> Parsed<DocumentMut> {
+    text.parse().map_err(|error: toml_edit::TomlError| {
+        let before = text.get(..error.span().unwrap_or_default().start).unwrap_or_default();
+        format!("{} on line {}", error.message(), before.matches('\n').count() + 1)
+    })
+}
+
+fn merge_json(object: &CstObject, patch: &Fields) -> Parsed<()> {
+    for (key, value) in patch {
+        let input = match value {
+            Value::Object(fields) => {
+                let inner = object.object_value_or_create(key).ok_or(format!("{key} is not an object"))?;
+                inner.ensure_multiline();
+                merge_json(&inner, fields)?;
+                continue;
+            }
+            Value::Array(items) => items.iter().filter_map(Value::as_str).collect::<Vec<_>>().into(),
+            text => CstInputValue::from(text.as_str().unwrap_or_default()),
+        };
+        match object.get(key) {
+            Some(property) => property.set_value(input),
+            None => drop(object.append(key, input)),
+        }
+    }
+    Ok(())
+}
+
+fn merge_toml(table: &mut dyn TableLike, patch: &Fields) -> Parsed<()> {
+    for (key, value) in patch {
+        let mut input: toml_edit::Value = match value {
+            Value::Object(fields) => {
+                if !table.contains_key(key) {
+                    let mut inner = Table::new();
+                    inner.set_implicit(true);
+                    table.insert(key, inner.into());
+                }
+                merge_toml(
+                    table.get_mut(key).and_then(Item::as_table_like_mut).ok_or(format!("{key} is not a table"))?,
+                    fields,
+                )?;
+                continue;
+            }
+            Value::Array(items) => items.iter().filter_map(Value::as_str).collect(),
+            text => text.as_str().unwrap_or_default().into(),
+        };
+        match table.get_mut(key).and_then(Item::as_value_mut) {
+            Some(old) => {
+                *input.decor_mut() = old.decor().clone();
+                *old = input;
+            }
+            None => drop(table.insert(key, input.into())),
+        }
+    }
+    Ok(())
+}
+
+/// The tables and strings, which is all that Stage reads of an entry.
+fn toml_texts(item: &Item) -> Value {
+    match item.as_table_like() {
+        Some(table) => table.iter().map(|(key, item)| (key, toml_texts(item))).collect(),
+        None => json!(item.as_str()),
+    }
+}
