@@ -97,8 +97,10 @@ pub fn apt(sh: &Shell, packages: &[&str]) -> Result<()> {
     Ok(cmd!(sh, "{as_root} env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq {packages...}").run()?)
 }
 
+/// A display, and a way to play at it as a person would.
 pub fn xvfb(sh: &Shell) -> Result<()> {
-    if cfg!(target_os = "linux") && which::which("Xvfb").is_err() { apt(sh, &["xvfb"]) } else { Ok(()) }
+    let missing = ["Xvfb", "xdotool"].iter().any(|program| which::which(program).is_err());
+    if cfg!(target_os = "linux") && missing { apt(sh, &["xvfb", "xdotool"]) } else { Ok(()) }
 }
 
 pub fn gdlint(sh: &Shell) -> Result<PathBuf> {

@@ -117,10 +117,16 @@ pub fn find(recording: &Recording, vocabulary: &Vocabulary, source: &str, ticks:
     let wanted = could_be(condition.bindings().iter().map(|binding| binding.reference.clone()).collect());
     let (mut replay, mut ranges, mut lag, mut at_first) =
         (recording.replay(ticks.clone(), &wanted), Vec::<[u64; 2]>::new(), 0, Vec::new());
+    let (mut answered, mut unanswered) = (false, None);
     while let Some(mut moment) = replay.advance()? {
         let tick = moment.frame.tick;
         lag = lag.max(moment.lag());
-        if condition.evaluate(&mut moment)? != Verdict::Holds {
+        // A watch may have begun to record what the condition reads only part of the way in.
+        let verdict =
+            condition.evaluate(&mut moment).map_err(|failure| unanswered.get_or_insert((failure, tick, tick)).2 = tick);
+        answered |=
+            verdict.is_ok() && !condition.bindings().iter().any(Binding::is_absent) || verdict == Ok(Verdict::Holds);
+        if verdict != Ok(Verdict::Holds) {
             continue;
         }
         if ranges.is_empty() {
@@ -141,6 +147,16 @@ pub fn find(recording: &Recording, vocabulary: &Vocabulary, source: &str, ticks:
         return Err(never_there(recording, &ticks, &unseen.reference));
     }
     let mut draft = Draft::new(head(&ticks, lag));
+    match unanswered {
+        Some((failure, ..)) if !answered => return Err(failure),
+        Some((failure, first, last)) => {
+            let why = failure.message.split(". ").next().unwrap_or_default();
+            draft
+                .head
+                .insert("unknown".into(), json!({ "frames": [first, last], "why": crate::show::shorten(why, 120) }));
+        }
+        None => {}
+    }
     draft.head.insert("frames".into(), json!([]));
     ranges.iter().take(5000).for_each(|range| draft.push("frames", range.to_vec()));
     draft.leave_out("frames", ranges.len().saturating_sub(5000));

@@ -1,6 +1,7 @@
 //! The window, and standing in for it: a game must play alike whether its frames are drawn or not.
 
 mod notifiers;
+mod sink;
 
 use crate::index::Index;
 use crate::startup::is_headless;
@@ -23,6 +24,7 @@ pub struct Display {
     /// Stage chooses which frames are drawn.
     paces_drawing: bool,
     notifiers: Option<Notifiers>,
+    sink: sink::Sink,
     refresh_interval: Duration,
     drawn_at: Instant,
     draw_due: Instant,
@@ -42,6 +44,7 @@ impl Display {
             headless,
             paces_drawing: own_clock && !headless,
             notifiers: (own_clock || headless).then(Notifiers::default),
+            sink: sink::Sink::new(root),
             refresh_interval: Duration::from_secs_f32(1.0 / if rate >= 24.0 { rate } else { 60.0 }),
             drawn_at: Instant::now(),
             draw_due: Instant::now(),
@@ -109,9 +112,9 @@ impl Display {
         self.drawn_at = Instant::now();
     }
 
-    pub fn drop_real_input(&self) {
+    pub fn drop_real_input(&mut self) {
         if !self.headless {
-            DisplayServer::singleton().force_process_and_drop_events();
+            self.sink.drain();
         }
     }
 

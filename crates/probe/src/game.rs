@@ -36,8 +36,6 @@ pub struct Game {
     pub watches: Watches,
     pub step: Option<Step>,
     pub cost: Cost,
-    /// Jobs that need the physics space, which a threaded engine offers only during a tick.
-    pub in_next_tick: Vec<Job>,
     /// The tick and the size of the tree, once a game second.
     pub node_counts: VecDeque<(u64, usize)>,
     /// The errors that have become events.
@@ -80,7 +78,6 @@ impl Game {
             watches: Watches::default(),
             step: None,
             cost: Cost::default(),
-            in_next_tick: Vec::new(),
             node_counts: VecDeque::new(),
             errors_noted: LogMark::default(),
             tree,
@@ -99,9 +96,6 @@ impl Game {
             if self.clock.is_frozen() {
                 self.answer_calls();
             }
-        }
-        for job in std::mem::take(&mut self.in_next_tick) {
-            self.run(job);
         }
         self.tick_is_open = true;
         let frame = &mut self.index.frame;

@@ -2,7 +2,6 @@
 
 use crate::calls;
 use crate::game::Game;
-use crate::mailbox::Job;
 use crate::shared::Shared;
 use stage_model::show::Fields;
 use stage_model::{Doing, Failure, Result, fail, fields};
@@ -153,22 +152,6 @@ impl Session {
         let (tick, result) = self.shared.await_main(Some(&job), &receiver, &mut || _ = self.progress(0, 0))?;
         self.frame = Some(tick);
         result
-    }
-
-    /// Runs `work` inside the next physics tick, the only time at which threaded physics can be asked.
-    pub fn in_physics_frame<T: Send + 'static>(
-        &mut self,
-        work: impl FnOnce(&mut Game) -> Result<T> + Send + 'static,
-    ) -> Result<T> {
-        let (sender, receiver) = mpsc::sync_channel(1);
-        self.on_main(move |game| {
-            if game.clock.is_frozen() {
-                fail!("This game runs physics on a thread of its own, which cannot be asked while it is frozen. Resume it first.");
-            }
-            game.in_next_tick.push(Job::new(move |game| drop(sender.send(work(game)))));
-            Ok(())
-        })?;
-        self.shared.await_main(None, &receiver, &mut || _ = self.progress(0, 0))
     }
 
     /// Runs work that may take seconds, and keeps the caller from taking that for a stall.

@@ -80,7 +80,7 @@ fn prepare_launched(launch: &Launch, dir: &GameDir) -> Result<()> {
     }
     godot::global::seed(launch.seed.into());
     if launch.own_clock {
-        // Threads would make runs differ, and hide the physics space from a frozen game.
+        // Threads would make runs differ.
         for setting in ["navigation/world/map_use_async_iterations", "navigation/world/region_use_async_iterations"] {
             ProjectSettings::singleton().set_setting(setting, &false.to_variant());
         }

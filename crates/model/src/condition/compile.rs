@@ -74,7 +74,9 @@ impl Lifted {
                 *expr = Expr::Literal(LiteralValue::Double((*whole.inner() as f64).into()))
             }
             Expr::Literal(_) => {}
-            Expr::List(list) => list.elements.iter_mut().try_for_each(|element| self.lift(&mut element.expr, depth + 1))?,
+            Expr::List(list) => {
+                list.elements.iter_mut().try_for_each(|element| self.lift(&mut element.expr, depth + 1))?
+            }
             Expr::Call(call) => {
                 let known: &[&str] = if call.target.is_some() { &METHODS } else { &FUNCTIONS };
                 if call.func_name == operators::MODULO {

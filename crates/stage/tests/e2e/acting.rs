@@ -56,7 +56,7 @@ fn values_are_converted_by_their_type_or_refused() {
         ("shape", json!("res://missing.tres"), "no resource"),
         ("shape", json!("res://main.gd"), "Shape3D"),
         ("cuont", json!(1), "\"count\""),
-        ("mood", json!("ANGYR"), "ANGRY"),
+        ("mood", json!("ANGYR"), "mean Angry"),
         ("position", json!([1, 2]), "Vector3"),
     ] {
         assert_mentions(&agent.error("spatial_action", act(property, &value)), &[cause]);

@@ -146,7 +146,7 @@ fn the_tree_has_each_action() {
         ("class", "PhysicsBody3D", 10),
         ("group", "enemies", 3),
         ("name", "Wall*", 4),
-        ("name", "Coin?", 4),
+        ("name", "enemy_?", 3),
         ("script", "coin.gd", 3),
     ] {
         assert_eq!(find(by, value)["total"], total, "{by} {value}");

@@ -116,9 +116,12 @@ fn a_persons_play_is_exported_exactly_and_their_key_saves_a_clip() {
     });
     person("keyup Right key F4 keydown Down");
     eventually("the watch freezes the game", || agent.call("game", json!({ "action": "status" }))["frozen"] == true);
-    person("keyup Down");
+    person("keyup Down key Left keydown Up sleep 0.3");
+    // What they held is let go, and what they pressed since does not count.
+    let stood = agent.eval("position");
     agent.step(3);
-    assert_eq!(agent.eval("[Input.is_action_pressed('ui_down'), rotation > 0]"), json!([false, true]));
+    assert_eq!(agent.eval("position"), stood);
+    assert_eq!(agent.eval("[Input.is_anything_pressed(), rotation > 0]"), json!([false, true]));
     eventually("the clip is there", || agent.call("history", json!({ "action": "list" }))["clips"] != json!([]));
     let exported = agent.call("history", json!({ "action": "export" }));
     assert!(exported["replay_matches"] == true && exported.get("approximate").is_none(), "{exported}");
