@@ -7,7 +7,7 @@ use crate::state::flag;
 use rustc_hash::FxHashMap;
 
 /// How many of a kind are listed before any kind gets more.
-const FEW: u32 = 4;
+pub const FEW: u32 = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Interest {

@@ -17,6 +17,11 @@ pub enum Lookup {
     Missing,
 }
 
+/// A reference for a node whose path cannot be shown. The hint is only for the reader.
+pub fn by_serial(hint: &str, serial: u64) -> String {
+    format!("{ELIDED}{hint}#{serial}")
+}
+
 impl Frame {
     /// From the top of the tree, without `/root/`.
     pub fn path(&self, id: NodeId) -> String {
@@ -36,7 +41,7 @@ impl Frame {
             bytes += name.len() + 1;
             if bytes > PATH_BYTES {
                 let node = self.node(id);
-                return format!("{ELIDED}{}#{}", shorten(&node.name, 40), node.serial);
+                return by_serial(&shorten(&node.name, 40), node.serial);
             }
             names.push(name);
         }

@@ -6,6 +6,7 @@ mod history;
 mod inspect;
 mod play;
 mod query;
+mod screenshot;
 pub mod snapshot;
 mod status;
 mod tree;
@@ -24,6 +25,7 @@ pub fn answer(session: &mut Session, call: Call) -> Result<Answer> {
         Call::Quit => status::quit(session),
         Call::Cancel => Ok(Fields::new().into()),
         Call::Snapshot(at) => snapshot::snapshot(session, at),
+        Call::Screenshot(query) => screenshot::screenshot(session, query),
         Call::Tree(at) => tree::tree(session, at),
         Call::Inspect(query) => inspect::inspect(session, query),
         Call::Query(query) => query::query(session, query),

@@ -21,6 +21,7 @@ const WINDOW_EVENT_INTERVAL: Duration = Duration::from_millis(16);
 
 pub struct Display {
     pub headless: bool,
+    pub acted_since_frame: bool,
     /// Stage chooses which frames are drawn.
     paces_drawing: bool,
     notifiers: Option<Notifiers>,
@@ -42,6 +43,7 @@ impl Display {
         let rate = if headless { 0.0 } else { DisplayServer::singleton().screen_get_refresh_rate() };
         Self {
             headless,
+            acted_since_frame: false,
             paces_drawing: own_clock && !headless,
             notifiers: (own_clock || headless).then(Notifiers::default),
             sink: sink::Sink::new(root),
@@ -107,7 +109,7 @@ impl Display {
     pub fn draw_now(&mut self) {
         let mut server = RenderingServer::singleton();
         server.set_block_signals(true);
-        server.force_draw();
+        crate::mailbox::patiently(|| server.force_draw());
         server.set_block_signals(false);
         self.drawn_at = Instant::now();
     }

@@ -107,6 +107,7 @@ impl Game {
 
     pub fn end_frame(&mut self) {
         self.cost.game_paused();
+        self.display.acted_since_frame = false;
         self.index.epoch += 1;
         self.clock.end_frame(self.step.is_some());
         self.sync();

@@ -6,11 +6,23 @@ use stage_model::{Failure, Result, fail};
 use stage_wire::message::{PROGRESS_INTERVAL, STALL};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
 use std::time::{Duration, Instant};
 
 const CAPACITY: usize = 256;
+/// A software renderer can take seconds over one large frame.
+const RENDERER_STALL: Duration = Duration::from_secs(20);
+
+static AWAITS_RENDERER: AtomicBool = AtomicBool::new(false);
+
+/// For the main thread's waits on the renderer, which are no stall of the game's.
+pub fn patiently<T>(wait: impl FnOnce() -> T) -> T {
+    AWAITS_RENDERER.store(true, Ordering::Relaxed);
+    let result = wait();
+    AWAITS_RENDERER.store(false, Ordering::Relaxed);
+    result
+}
 
 type Work = Box<dyn FnOnce(&mut Game) + Send>;
 
@@ -77,6 +89,7 @@ impl Shared {
     ) -> Result<T> {
         let heartbeats = || self.mailbox.heartbeats.load(Ordering::Relaxed);
         let (mut last_heartbeats, mut quiet_since) = (heartbeats(), Instant::now());
+        let started = quiet_since;
         loop {
             match result.recv_timeout(PROGRESS_INTERVAL) {
                 Ok(result) => return result,
@@ -87,7 +100,8 @@ impl Shared {
                 }
                 Err(RecvTimeoutError::Timeout) => meanwhile(),
             }
-            if heartbeats() != last_heartbeats {
+            let rendering = AWAITS_RENDERER.load(Ordering::Relaxed) && started.elapsed() < RENDERER_STALL;
+            if heartbeats() != last_heartbeats || rendering {
                 (last_heartbeats, quiet_since) = (heartbeats(), Instant::now());
             } else if quiet_since.elapsed() >= STALL {
                 return Err(self.stalled(job.is_some_and(|job| job.0.lock().take().is_some())));

@@ -117,7 +117,9 @@ impl Call<'_> {
 
     pub fn fit(&self, frame: u64, new_errors: Option<&Fields>, answer: &Answer, format: Format) -> Reply {
         let (steps, render): (usize, &dyn Fn(usize) -> Fields) = match answer {
-            Answer::Draft(draft) | Answer::Changes { draft, .. } => (draft.steps(), &|shown| draft.render(shown)),
+            Answer::Draft(draft) | Answer::Changes { draft, .. } | Answer::Shot { draft, .. } => {
+                (draft.steps(), &|shown| draft.render(shown))
+            }
             Answer::Picture(picture) => (picture.steps(), &|steps| picture.render(steps)),
             Answer::Tree(tree) => (tree.steps(), &|steps| tree.render(steps)),
         };

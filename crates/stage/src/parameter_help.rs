@@ -19,6 +19,8 @@ const SHARED: &[(&str, &str)] = &[
     ("scene", "Default: the main scene"),
     ("seed", "Of the game's random numbers. Default: chosen and reported"),
     ("include", "Which facts to show"),
+    ("view", "screen (default): what the player sees. map: a plan that Stage draws"),
+    ("labels", "Whether to name the nodes. Default: only on a map"),
     ("contains", "Text that the message or file must hold"),
     ("query_type", "What to ask"),
     ("to", "A node or a point: the target, a box's other corner, or the map for tiles"),

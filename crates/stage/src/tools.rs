@@ -18,6 +18,7 @@ registry! {
     spatial_inspect,
     spatial_query,
     logs,
+    screenshot,
     play,
     spatial_action,
     spatial_watch,

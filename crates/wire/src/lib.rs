@@ -12,4 +12,5 @@ pub mod project_files;
 pub mod query;
 pub mod remember;
 pub mod remote;
+pub mod screenshot;
 pub mod transcript;

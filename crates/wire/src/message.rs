@@ -50,6 +50,7 @@ pub enum Call {
     /// Ends the call in progress on this connection.
     Cancel,
     Snapshot(At<SnapshotQuery>),
+    Screenshot(crate::screenshot::ScreenshotQuery),
     Tree(At<TreeQuery>),
     Inspect(crate::inspect::InspectQuery),
     Query(crate::query::SpatialQuery),
@@ -159,6 +160,11 @@ pub enum Answer {
     Draft(Draft),
     Picture(Picture),
     Tree(TreeAnswer),
+    /// With a packed [`crate::screenshot::Shot`].
+    Shot {
+        draft: Draft,
+        packed: String,
+    },
     /// The draft's items from `first_change` on are changes, which the cursor takes as reported.
     Changes {
         draft: Draft,

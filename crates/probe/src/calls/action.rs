@@ -36,6 +36,7 @@ pub fn act(session: &mut Session, action: Action) -> Result<Answer> {
             .is_some_and(|(id, name)| properties::is_secret(&game.index.node(id).clone().upcast(), name));
         let (outcome, errors) = collecting_errors(|| perform(game, id, &action));
         game.index.epoch += 1;
+        game.display.acted_since_frame = true;
         game.sync();
         id.inspect(|id| game.index.verify(*id));
         let outcome = outcome?;

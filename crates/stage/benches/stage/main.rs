@@ -3,13 +3,19 @@
 mod baseline;
 mod launch;
 mod measure;
+mod pictures;
 mod reads;
 mod scene_files;
 #[path = "../../tests/e2e/support.rs"]
 mod support;
 
-const SECTIONS: &[(&str, fn())] =
-    &[("reads", reads::run), ("launch", launch::run), ("scene_files", scene_files::run), ("baseline", baseline::run)];
+const SECTIONS: &[(&str, fn())] = &[
+    ("reads", reads::run),
+    ("launch", launch::run),
+    ("scene_files", scene_files::run),
+    ("pictures", pictures::run),
+    ("baseline", baseline::run),
+];
 
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();

@@ -16,5 +16,6 @@ mod remembering;
 mod remote;
 mod scenarios;
 mod scene_files;
+mod screenshots;
 mod stepping;
 mod support;
