@@ -2,6 +2,7 @@
 
 mod action;
 mod delta;
+mod diagnose;
 mod history;
 mod inspect;
 mod play;
@@ -38,6 +39,7 @@ pub fn answer(session: &mut Session, call: Call) -> Result<Answer> {
         Call::Check(place) => watch::check(session, place),
         Call::History(query) => history::read(session, &query),
         Call::Save { name, file } => history::save(session, name.as_deref(), file.as_deref()),
+        Call::Diagnose(query) => diagnose::diagnose(session, query),
         Call::Logs(query) => Ok(Answer::Draft(session.shared.log.lock().0.draft(&query, session.budget))),
     }
 }

@@ -9,6 +9,7 @@ mod clock;
 mod cost;
 mod cursors;
 mod declarations;
+mod diagnose;
 mod display;
 mod editor;
 mod facts;

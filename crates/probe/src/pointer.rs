@@ -4,7 +4,8 @@ use crate::index::Index;
 use godot::classes::control::MouseFilter;
 use godot::classes::{CanvasItem, Control, SubViewport, SubViewportContainer, Viewport, Window};
 use godot::prelude::*;
-use stage_model::node::{NodeId, ROOT};
+use rustc_hash::FxHashSet;
+use stage_model::node::{NodeId, ROOT, Space};
 use stage_model::{Result, fail};
 
 /// The middle of a control, or the origin of any other node, in the main window's pixels.
@@ -36,23 +37,27 @@ pub fn click_point(index: &Index, id: NodeId) -> Result<Vector2> {
 /// The control that a click at this point of the main window goes to first.
 pub fn receiver(index: &Index, point: Vector2) -> Option<Gd<Control>> {
     let root = index.node(ROOT).clone().cast::<Viewport>();
-    in_viewport(&root, root.get_final_transform().affine_inverse() * point)
+    in_viewport(index, &root, root.get_final_transform().affine_inverse() * point)
 }
 
-fn in_viewport(viewport: &Gd<Viewport>, point: Vector2) -> Option<Gd<Control>> {
+fn in_viewport(index: &Index, viewport: &Gd<Viewport>, point: Vector2) -> Option<Gd<Control>> {
     if viewport.is_input_disabled() {
         return None;
     }
     for window in viewport.get_embedded_subwindows().iter_shared().collect::<Vec<Gd<Window>>>().into_iter().rev() {
         let inside = point - window.get_position().to_vector2();
         if Rect2::new(Vector2::ZERO, window.get_size().to_vector2()).contains_point(inside) {
-            return in_viewport(&window.clone().upcast(), window.get_final_transform().affine_inverse() * inside);
+            return in_viewport(
+                index,
+                &window.clone().upcast(),
+                window.get_final_transform().affine_inverse() * inside,
+            );
         }
         if window.is_exclusive() {
             return None;
         }
     }
-    let found = gui_roots(viewport).into_iter().rev().find_map(|root| under(root.upcast(), point))?;
+    let found = gui_roots(index, viewport).into_iter().rev().find_map(|root| under(root.upcast(), point))?;
     let Ok(container) = found.clone().try_cast::<SubViewportContainer>() else { return Some(found) };
     let shrink = if container.is_stretch_enabled() { container.get_stretch_shrink() as f32 } else { 1.0 };
     let inside = container.get_global_transform_with_canvas().affine_inverse() * point / shrink;
@@ -64,7 +69,7 @@ fn in_viewport(viewport: &Gd<Viewport>, point: Vector2) -> Option<Gd<Control>> {
         .into_iter();
     nested
         .find_map(|nested| {
-            in_viewport(&nested.clone().upcast(), nested.get_final_transform().affine_inverse() * inside)
+            in_viewport(index, &nested.clone().upcast(), nested.get_final_transform().affine_inverse() * inside)
         })
         .or(Some(found))
 }
@@ -74,7 +79,13 @@ fn children_of(node: &Gd<Node>) -> Vec<Gd<Node>> {
 }
 
 /// The controls that no other control carries, in the order that they are drawn.
-fn gui_roots(viewport: &Gd<Viewport>) -> Vec<Gd<Control>> {
+fn gui_roots(index: &Index, viewport: &Gd<Viewport>) -> Vec<Gd<Control>> {
+    // Most of a level holds no control, and the index knows which part.
+    let mut holders = FxHashSet::default();
+    for (id, _) in index.frame.nodes.iter().filter(|(id, _)| index.frame.kind(*id).space == Space::Ui) {
+        index.frame.lineage(id).take_while(|&above| holders.insert(above)).for_each(drop);
+    }
+    let may_hold = |node: &Gd<Node>| index.id_of(node.instance_id()).is_none_or(|id| holders.contains(&id));
     let (mut roots, mut stack) = (Vec::new(), vec![(viewport.clone().upcast::<Node>(), false)]);
     while let Some((node, mut carried)) = stack.pop() {
         carried &= node.clone().try_cast::<CanvasItem>().is_ok_and(|item| !item.is_set_as_top_level());
@@ -85,7 +96,7 @@ fn gui_roots(viewport: &Gd<Viewport>) -> Vec<Gd<Control>> {
             children_of(&node)
                 .into_iter()
                 .rev()
-                .filter(|child| !child.is_class("Viewport"))
+                .filter(|child| may_hold(child) && !child.is_class("Viewport"))
                 .map(|child| (child, carries)),
         );
     }

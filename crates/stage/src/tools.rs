@@ -17,6 +17,7 @@ registry! {
     spatial_delta,
     spatial_inspect,
     spatial_query,
+    diagnose,
     logs,
     screenshot,
     play,

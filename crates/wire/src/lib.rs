@@ -1,6 +1,7 @@
 //! What passes between the `stage` program and the probe in a game, and how they find each other.
 
 pub mod clips;
+pub mod diagnose;
 pub mod drive;
 pub mod framing;
 pub mod game_dir;

@@ -60,6 +60,7 @@ pub enum Call {
         cursor: String,
         changes: usize,
     },
+    Diagnose(crate::diagnose::DiagnoseQuery),
     Logs(LogQuery),
     Play(Play),
     Action(Box<Action>),

@@ -3,6 +3,7 @@
 mod acting;
 mod awkward_scenes;
 mod changes;
+mod diagnose;
 mod doctor;
 mod doors;
 mod editor;

@@ -1,0 +1,12 @@
+//! `diagnose`.
+
+use crate::server::Session;
+use stage_model::Result;
+use stage_wire::diagnose::DiagnoseQuery;
+use stage_wire::message::Answer;
+
+pub fn diagnose(session: &mut Session, query: DiagnoseQuery) -> Result<Answer> {
+    let offset = query.offset;
+    let report = session.on_main(move |game| crate::diagnose::diagnose(game, &query))?;
+    Ok(Answer::Draft(report.draft(offset, session.budget)))
+}
