@@ -22,7 +22,8 @@ pub struct Census {
     pub label: u32,
     pub count: usize,
     pub out_of_view: usize,
-    pub nearest: Option<(f32, NodeId)>,
+    /// Whether it is out of view, its distance's bits, and the node: the least of its members.
+    pub nearest: (bool, u32, NodeId),
     interest: Interest,
     family: crate::node::Family,
 }
@@ -35,19 +36,14 @@ pub fn census(candidates: &[Candidate], labels: &Labels) -> Vec<Census> {
             label,
             count: 0,
             out_of_view: 0,
-            nearest: None,
+            nearest: (true, u32::MAX, id),
             interest,
             family,
         });
         kind.interest = kind.interest.min(interest);
-        if sighting.sight != Sight::In {
-            kind.out_of_view += 1;
-            continue;
-        }
-        kind.count += 1;
-        if kind.nearest.is_none_or(|(distance, _)| sighting.distance < distance) {
-            kind.nearest = Some((sighting.distance, id));
-        }
+        let unseen = sighting.sight != Sight::In;
+        *if unseen { &mut kind.out_of_view } else { &mut kind.count } += 1;
+        kind.nearest = kind.nearest.min((unseen, sighting.distance.to_bits(), id));
     }
     let mut kinds: Vec<Census> = by_label.into_iter().flatten().collect();
     // Scenery that is all out of view is counted well enough by `omitted`.

@@ -83,7 +83,13 @@ pub fn digest<'a>(events: impl Iterator<Item = &'a Event>) -> Vec<(EventKind, u6
     // What ended a step is what it was run for.
     let latest = groups.iter().map(|(_, _, last, _)| last.tick).max();
     groups.sort_by_key(|(place, first, last, _)| {
-        (first.kind >= EventKind::Free, Some(last.tick) != latest, first.kind, std::cmp::Reverse(*place))
+        (
+            first.kind >= EventKind::Free,
+            first.name.ends_with("_exited"),
+            Some(last.tick) != latest,
+            first.kind,
+            std::cmp::Reverse(*place),
+        )
     });
     let shown = groups.into_iter().map(|(place, first, last, count)| {
         let mut shown = first.shown();

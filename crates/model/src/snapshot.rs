@@ -100,7 +100,7 @@ pub fn snapshot(frame: &Frame, query: &SnapshotQuery, budget: usize, named_befor
     let named_clusters = named_clusters(budget);
     if let Some(rest) = census.get_mut(named_clusters..) {
         // So that "other" takes its nearest member from the first of them.
-        rest.sort_by(|a, b| a.nearest.map(|n| n.0.to_bits()).cmp(&b.nearest.map(|n| n.0.to_bits())));
+        rest.sort_by_key(|kind| kind.nearest);
     }
     let mut cluster_of = vec![0; labels.names.len()];
     census.iter().enumerate().for_each(|(index, kind)| cluster_of[kind.label as usize] = index);
@@ -114,7 +114,7 @@ pub fn snapshot(frame: &Frame, query: &SnapshotQuery, budget: usize, named_befor
     let mut skipped = vec![0; census.len()];
     before.iter().for_each(|candidate| skipped[cluster_of[candidate.label as usize]] += 1);
     let listed = &rest[..rest.len().min(budget / TOKENS_PER_ENTRY + 1)];
-    let nearest = census.iter().filter_map(|kind| Some(kind.nearest?.1));
+    let nearest = census.iter().map(|kind| kind.nearest.2);
     let mut keys =
         frame.keys(&listed.iter().map(|candidate| candidate.id).chain(nearest).collect::<Vec<_>>()).into_iter();
     let children = (detail == Detail::Full).then(|| Children::new(frame));
@@ -133,7 +133,7 @@ pub fn snapshot(frame: &Frame, query: &SnapshotQuery, budget: usize, named_befor
         label: labels.names[kind.label as usize].clone(),
         count: kind.count,
         out_of_view: kind.out_of_view,
-        nearest: kind.nearest.and_then(|_| keys.next()),
+        nearest: keys.next(),
     });
     Ok(Picture {
         timestamp_ms: frame.time_ms.round() as u64,
@@ -251,7 +251,7 @@ impl Picture {
         let shown = clusters.into_iter().map(|Cluster { label, count, out_of_view, nearest }| {
             let mut fields = fields! { "label": label, "count": count };
             fields.extend((out_of_view > 0).then(|| ("out_of_view".into(), out_of_view.into())));
-            fields.extend(nearest.filter(|_| self.summary).map(|key| ("nearest".into(), key.into())));
+            fields.extend(nearest.filter(|_| self.summary || count == 0).map(|key| ("nearest".into(), key.into())));
             fields.into()
         });
         shown.collect()

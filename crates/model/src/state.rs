@@ -25,6 +25,8 @@ pub mod flag {
     pub const UNBOUNDED: u32 = 1 << 4;
     /// A control that a clipping ancestor cuts away whole.
     pub const CLIPPED: u32 = 1 << 5;
+    /// It is set visible, and an ancestor hides it.
+    pub const HIDDEN_ABOVE: u32 = 1 << 6;
 }
 
 /// 2D nodes lie in the plane z = 0.

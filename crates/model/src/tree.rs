@@ -57,7 +57,7 @@ pub struct TreeQuery {
     /// Default 3
     pub depth: Option<usize>,
     pub find_by: Option<FindBy>,
-    /// Names take * and ?
+    /// Takes * and ?. Text: whole matches, else partial ones
     pub find_value: Option<String>,
     pub include: Option<Vec<Include>>,
     /// Values to add to each node that has them

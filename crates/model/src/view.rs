@@ -58,6 +58,10 @@ impl View {
         if physical.has(flag::UNBOUNDED) || !physical.position.is_finite() {
             return true;
         }
+        // The controls of a closed menu would otherwise crowd out the game.
+        if space == Space::Ui && physical.has(flag::HIDDEN_ABOVE) {
+            return false;
+        }
         let (centre, half_axes) = physical.world_box();
         if space == Space::World3D {
             let outside = |plane: &Vec4| {

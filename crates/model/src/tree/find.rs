@@ -44,8 +44,10 @@ impl Survey<'_> {
             FindBy::Text => {
                 let mut found: Vec<(bool, NodeId)> =
                     walk.filter_map(|id| Some((!self.matching_text(id)?.eq_ignore_ascii_case(wanted), id))).collect();
-                // Whole matches first: "Start" is wanted before "Restart".
-                found.sort_by_key(|(partial, _)| *partial);
+                // "Start" does not mean "Restart" where there is a "Start".
+                if found.iter().any(|(partial, _)| !partial) {
+                    found.retain(|(partial, _)| !partial);
+                }
                 found.into_iter().map(|(_, id)| id).collect()
             }
         })

@@ -76,7 +76,11 @@ impl Handle {
         match self.base() {
             Base::Nowhere => {}
             Base::Spatial(node) => physical.set(flag::VISIBLE, node.is_visible_in_tree()),
-            Base::Item(node) => physical.set(flag::VISIBLE, node.is_visible_in_tree()),
+            Base::Item(node) => {
+                let visible = node.is_visible_in_tree();
+                physical.set(flag::VISIBLE, visible);
+                physical.set(flag::HIDDEN_ABOVE, !visible && node.is_visible());
+            }
         }
         let (velocity, on_floor, on_wall) = match self {
             Handle::Character3D(body) => (vec3(body.get_velocity()), body.is_on_floor(), body.is_on_wall()),

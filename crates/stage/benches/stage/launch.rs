@@ -29,12 +29,26 @@ pub fn run() {
     row("Bare engine to its second frame, 1000 nodes", bare, "ms", None);
     row("Launch to first answer, beyond that", staged - bare, "ms", Some(150.0));
 
-    let agent = crowd(10_000);
+    for (cap, limit) in [(0, Some(30.0)), (64, None)] {
+        memory(cap, limit);
+    }
+}
+
+fn memory(recording_megabytes: u32, limit: Option<f64>) {
+    let sandbox = crowd_sandbox(10_000).with_variable("STAGE_RECORDING_MB", recording_megabytes);
+    let agent = sandbox.agent();
+    agent.call("game", json!({ "action": "launch", "project": sandbox.path("crowd") }));
     let mut bare = agent.sandbox.program(godot());
     let mut bare =
         bare.args(["--headless", "--path"]).arg(agent.sandbox.path("crowd")).stdout(Stdio::null()).spawn().unwrap();
     std::thread::sleep(std::time::Duration::from_secs(3));
     let pid = agent.call("game", json!({ "action": "status" }))["pid"].as_u64().unwrap();
-    row("Probe's memory after 3 s, 10000 nodes", megabytes(pid) - megabytes(bare.id().into()), "MB", Some(30.0));
+    let state = if recording_megabytes == 0 { "off" } else { "on" };
+    row(
+        &format!("Probe's memory after 3 s, recording {state}, 10000 nodes"),
+        megabytes(pid) - megabytes(bare.id().into()),
+        "MB",
+        limit,
+    );
     bare.kill().and_then(|()| bare.wait()).unwrap();
 }

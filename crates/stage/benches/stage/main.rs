@@ -5,6 +5,7 @@ mod launch;
 mod measure;
 mod pictures;
 mod reads;
+mod recording;
 mod scene_files;
 #[path = "../../tests/e2e/support.rs"]
 mod support;
@@ -12,6 +13,8 @@ mod support;
 const SECTIONS: &[(&str, fn())] = &[
     ("reads", reads::run),
     ("launch", launch::run),
+    ("recording", recording::run),
+    ("stepping", recording::stepping),
     ("scene_files", scene_files::run),
     ("pictures", pictures::run),
     ("baseline", baseline::run),
