@@ -1,6 +1,7 @@
 //! Measures Stage against its targets and its baselines. `cargo xtask bench [SECTION…]` runs it.
 
 mod baseline;
+mod diagnose;
 mod launch;
 mod measure;
 mod pictures;
@@ -13,6 +14,7 @@ mod support;
 const SECTIONS: &[(&str, fn())] = &[
     ("reads", reads::run),
     ("launch", launch::run),
+    ("diagnose", diagnose::run),
     ("recording", recording::run),
     ("stepping", recording::stepping),
     ("scene_files", scene_files::run),
