@@ -36,6 +36,7 @@ enum Operand {
 }
 
 pub struct Condition {
+    pub source: String,
     expression: IdedExpr,
     /// The expression knows each by the name `v` and its place here.
     operands: Vec<Operand>,
@@ -70,7 +71,7 @@ impl Condition {
     pub fn new(source: &str) -> Result<Self> {
         let compile::Compiled { expression, operands, references } = compile::compile(source)?;
         let (nodes, latched) = (references.into_iter().map(Binding::new).collect(), vec![false; operands.len()]);
-        Ok(Self { expression, operands, nodes, latches: false, latched, last: None })
+        Ok(Self { source: source.into(), expression, operands, nodes, latches: false, latched, last: None })
     }
 
     pub fn latching(self) -> Self {

@@ -13,8 +13,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 use std::sync::Arc;
 
-/// No reported change is cheaper than this.
-const TOKENS_PER_CHANGE: usize = 4;
+/// No removal, and no other change, is cheaper than this.
+const TOKENS_PER_REMOVAL: usize = 3;
+const TOKENS_PER_CHANGE: usize = 10;
 
 /// What a reader has been told: a frame, but for the nodes whose news it has not had.
 #[derive(Clone, Default)]
@@ -133,16 +134,17 @@ impl Delta {
         // Departures and the rest take turns, so that neither hides the other. A departure leads: its path may be in use again.
         let mut gone = gone.into_iter().map(as_news).peekable();
         let mut present = candidates.iter().filter_map(|candidate| present.remove(&candidate.id)).peekable();
-        let mut drafted = Vec::new();
+        let (mut drafted, mut least_tokens) = (Vec::new(), 0);
         let mut beyond: FxHashMap<&str, usize> = FxHashMap::default();
         while gone.peek().is_some() || present.peek().is_some() {
             for news in gone.next().into_iter().chain(present.next()) {
-                if drafted.len() > budget / TOKENS_PER_CHANGE {
+                if least_tokens > budget {
                     if news.looks_different(&frame) {
                         *beyond.entry(news.section(&frame)).or_default() += 1;
                     }
                     withheld.push(news);
                 } else if news.draft(&frame, draft) {
+                    least_tokens += if news.id.is_some() { TOKENS_PER_CHANGE } else { TOKENS_PER_REMOVAL };
                     drafted.push(news);
                 }
             }

@@ -85,7 +85,7 @@ pub fn digest<'a>(events: impl Iterator<Item = &'a Event>) -> Vec<(EventKind, u6
     groups.sort_by_key(|(place, first, last, _)| {
         (
             first.kind >= EventKind::Free,
-            first.name.ends_with("_exited"),
+            first.name.ends_with("_exited") || (first.name == "collided" && Some(last.tick) != latest),
             Some(last.tick) != latest,
             first.kind,
             std::cmp::Reverse(*place),

@@ -113,11 +113,13 @@ impl Frame {
     }
 
     /// The nearest of itself and its ancestors that has a position.
+    #[inline]
     pub fn anchor(&self, id: NodeId) -> Option<NodeId> {
         self.lineage(id).find(|&id| self.kind(id).space != Space::Nowhere)
     }
 
     /// Where it is, if it is anywhere and that was read.
+    #[inline]
     pub fn place(&self, id: NodeId) -> Option<Place<'_>> {
         let anchor = self.anchor(id)?;
         let (space, surface) = (self.kind(anchor).space, self.node(anchor).surface);

@@ -180,7 +180,6 @@ impl<'a> Vantage<'a> {
         });
         let here = |spot: Option<Spot>| spot.filter(|spot| spot.world == audience.world).map(|spot| spot.position);
         let eyes = audience.views.iter().map(|(_, eye)| *eye);
-        let nearest_eye = |measure: &dyn Fn(Vec3) -> f32| eyes.clone().map(measure).reduce(f32::min).unwrap_or(0.0);
         let blind = space == Space::World3D && !audience.has_camera && self.centre.is_none();
         self.lacked_camera |= blind;
 
@@ -188,8 +187,8 @@ impl<'a> Vantage<'a> {
         let outside_radius = match (self.centre, here(self.centre), radius) {
             (Some(_), None, _) => self.radius.is_some(),
             (_, _, None) => false,
-            (_, Some(centre), Some(radius)) => physical.reach_from(centre) > radius,
-            (None, None, Some(radius)) => space != Space::Ui && nearest_eye(&|eye| physical.reach_from(eye)) > radius,
+            (_, Some(centre), Some(radius)) => physical.is_beyond(centre, radius),
+            (None, None, Some(radius)) => space != Space::Ui && eyes.clone().all(|eye| physical.is_beyond(eye, radius)),
         };
         let is_camera = self.cameras.contains(&id);
         let sight = if self.focal == Some(id) || (is_camera && self.centre.is_none()) {
@@ -203,7 +202,7 @@ impl<'a> Vantage<'a> {
         };
         let focus = here(self.focus);
         let distance = focus.map_or_else(
-            || nearest_eye(&|eye| eye.distance(physical.position)),
+            || eyes.map(|eye| eye.distance(physical.position)).reduce(f32::min).unwrap_or(0.0),
             |focus| focus.distance(physical.position),
         );
         Sighting { sight, distance, shares_focus_world: focus.is_some() }

@@ -60,8 +60,12 @@ impl Frame {
         let mut keys = vec![None; ids.len()];
         let mut open: Vec<_> = ids.iter().enumerate().map(|(index, &id)| (index, start(id))).collect();
         let names: FxHashSet<u64> = open.iter().map(|(_, tail)| tail.0).collect();
-        let mut rivals: Vec<_> =
-            self.nodes.iter().map(|(id, _)| start(id)).filter(|tail| names.contains(&tail.0)).collect();
+        let mut rivals: Vec<_> = self
+            .nodes
+            .iter()
+            .map(|(id, node)| (FxBuildHasher.hash_one(&node.name), id))
+            .filter(|tail| names.contains(&tail.0))
+            .collect();
         for segments in 1..=16 {
             let mut counts: FxHashMap<u64, usize> = open.iter().map(|(_, tail)| (tail.0, 0)).collect();
             rivals.retain(|tail| counts.get_mut(&tail.0).map(|count| *count += 1).is_some());

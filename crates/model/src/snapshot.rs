@@ -14,8 +14,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 const LISTED_CHILDREN: usize = 12;
-/// No entry is cheaper than this, as JSON or as text.
-const TOKENS_PER_ENTRY: usize = 9;
+/// No entry is cheaper than this, as text and as JSON.
+const TOKENS_PER_LINE: usize = 7;
+const TOKENS_PER_ENTRY: usize = 24;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -27,6 +28,9 @@ pub struct SnapshotQuery {
     #[serde(flatten)]
     pub scope: Scope,
     pub offset: usize,
+    /// More fits where the reply will be text.
+    #[schemars(skip)]
+    pub as_text: bool,
 }
 
 /// A snapshot before its budget is applied.
@@ -76,7 +80,7 @@ pub fn snapshot(frame: &Frame, query: &SnapshotQuery, budget: usize, named_befor
     let mut vantage = Vantage::new(frame, &query.scope)?;
     let (matches, asks_for_parts) = (query.scope.filter.matcher(frame), !query.scope.filter.is_empty());
     let mut candidates = Vec::new();
-    let mut node_count = 0;
+    let (mut node_count, mut notes) = (0, Fields::new());
     for (id, node) in frame.nodes.iter() {
         let (tracked, focal) = (node.role == Role::Tracked, vantage.focal == Some(id));
         let wanted = focal || ((tracked || asks_for_parts) && matches(node));
@@ -94,6 +98,11 @@ pub fn snapshot(frame: &Frame, query: &SnapshotQuery, budget: usize, named_befor
     if let Some(label) = &query.expand {
         let members = expanded(label, &candidates, &labels, named_before)?;
         candidates.retain(|candidate| members[candidate.label as usize] || Some(candidate.id) == vantage.focal);
+        // Whoever asks for a cluster that is all out of view wants its members, not an empty list.
+        if candidates.iter().all(|candidate| candidate.sighting.sight != Sight::In) {
+            candidates.iter_mut().for_each(|candidate| candidate.sighting.sight = Sight::In);
+            notes.insert("note".into(), "None of these is in view.".into());
+        }
     }
 
     let mut census = cluster::census(&candidates, &labels);
@@ -113,7 +122,7 @@ pub fn snapshot(frame: &Frame, query: &SnapshotQuery, budget: usize, named_befor
     let (before, rest) = candidates.split_at(query.offset.min(candidates.len()));
     let mut skipped = vec![0; census.len()];
     before.iter().for_each(|candidate| skipped[cluster_of[candidate.label as usize]] += 1);
-    let listed = &rest[..rest.len().min(budget / TOKENS_PER_ENTRY + 1)];
+    let listed = &rest[..rest.len().min(budget / if query.as_text { TOKENS_PER_LINE } else { TOKENS_PER_ENTRY } + 1)];
     let nearest = census.iter().map(|kind| kind.nearest.2);
     let mut keys =
         frame.keys(&listed.iter().map(|candidate| candidate.id).chain(nearest).collect::<Vec<_>>()).into_iter();
@@ -135,6 +144,9 @@ pub fn snapshot(frame: &Frame, query: &SnapshotQuery, budget: usize, named_befor
         out_of_view: kind.out_of_view,
         nearest: keys.next(),
     });
+    if vantage.lacked_camera {
+        notes.extend(fields! { "camera": "none, so nothing is culled", "looked_from": [0, 0, 0] });
+    }
     Ok(Picture {
         timestamp_ms: frame.time_ms.round() as u64,
         cursor: None,
@@ -144,11 +156,7 @@ pub fn snapshot(frame: &Frame, query: &SnapshotQuery, budget: usize, named_befor
         filtered,
         in_sight: candidates.len(),
         offset: before.len(),
-        notes: if vantage.lacked_camera {
-            fields! { "camera": "none, so nothing is culled", "looked_from": [0, 0, 0] }
-        } else {
-            Fields::new()
-        },
+        notes,
         summary: detail == Detail::Summary && query.expand.is_none(),
         focal_first: listed.first().is_some_and(|first| Some(first.id) == vantage.focal),
         clusters: clusters.collect(),

@@ -96,6 +96,15 @@ impl Physical {
         (self.position + x * middle.x + y * middle.y + z * middle.z, [x * half.x, y * half.y, z * half.z])
     }
 
+    /// Whether all of it is further than `radius` from `point`; quick where that is plain from its size.
+    pub fn is_beyond(&self, point: Vec3, radius: f32) -> bool {
+        let distance = point.distance(self.position);
+        let extent = self.bounds[0].abs().max(self.bounds[1].abs());
+        let size = (self.basis[0].abs() * extent.x + self.basis[1].abs() * extent.y + self.basis[2].abs() * extent.z)
+            .element_sum();
+        distance > radius && !self.has(flag::UNBOUNDED) && (distance - size > radius || self.reach_from(point) > radius)
+    }
+
     /// From `point` to the nearer of its origin and its bounds.
     pub fn reach_from(&self, point: Vec3) -> f32 {
         if self.has(flag::UNBOUNDED) {

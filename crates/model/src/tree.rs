@@ -16,8 +16,9 @@ use crate::{Result, fields, refuse};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// No listed node is cheaper than this.
-const TOKENS_PER_ROW: usize = 3;
+/// No node is cheaper than this, as text and as JSON. In a flat list, with its path, it costs twice as much.
+const TOKENS_PER_LINE: usize = 2;
+const TOKENS_PER_ROW: usize = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -65,6 +66,10 @@ pub struct TreeQuery {
     pub properties: Vec<String>,
     #[serde(default)]
     pub offset: usize,
+    /// More fits where the reply will be text.
+    #[serde(default)]
+    #[schemars(skip)]
+    pub as_text: bool,
 }
 
 impl TreeQuery {
@@ -128,7 +133,7 @@ impl Survey<'_> {
     }
 
     pub fn answer(&mut self, listed: Option<&[NodeId]>, budget: usize) -> Result<TreeAnswer> {
-        let rows = budget / TOKENS_PER_ROW + 1;
+        let rows = budget / if self.query.as_text { TOKENS_PER_LINE } else { TOKENS_PER_ROW } + 1;
         let Some(ids) = listed else { return Ok(TreeAnswer::Outline(self.outline(self.top()?, rows)?)) };
         let mut draft = Draft::new(fields! { "node_count": self.frame.nodes.len(), "total": ids.len(), "nodes": [] });
         let offset = self.query.offset.min(ids.len());

@@ -1,7 +1,7 @@
 //! How big a node is, in its own space.
 
 use crate::geometry::{Corners, aabb_corners, around, flat, rect_corners, transformed, union, vec3};
-use glam::{Affine3A, Vec3};
+use glam::{Affine3A, Vec3, Vec3A};
 use godot::classes::*;
 use godot::prelude::*;
 
@@ -69,7 +69,7 @@ impl Extent {
         let outline = |points: PackedVector2Array| around(points.as_slice().iter().copied().map(flat));
         match self {
             Extent::Everywhere => Some(EVERYWHERE),
-            Extent::Visual3D(visual) => Some(aabb_corners(visual.get_aabb())),
+            Extent::Visual3D(visual) => Some(aabb_corners(crate::index::direct::aabb(visual))),
             // Without a renderer the engine does not know where the instances are.
             Extent::MultiMesh3D(meshes) => {
                 Some(Some(meshes.get_aabb()).filter(|aabb| aabb.has_surface()).map_or(EVERYWHERE, aabb_corners))
@@ -160,6 +160,6 @@ pub fn combined(owner: Affine3A, parts: impl Iterator<Item = (Corners, Affine3A)
         false => transformed(corners, *to_owner.get_or_insert_with(|| owner.inverse()) * global),
     });
     // Rounded, or the noise of going through world space would look like change.
-    let rounded = boxes.reduce(union)?.map(|corner| (corner * 256.0).round() / 256.0);
+    let rounded: Corners = boxes.reduce(union)?.map(|corner| ((Vec3A::from(corner) * 256.0).round() / 256.0).into());
     rounded.iter().all(|corner| corner.is_finite()).then_some(rounded)
 }

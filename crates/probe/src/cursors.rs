@@ -49,15 +49,21 @@ impl Default for Cursors {
 }
 
 impl Cursors {
+    /// Lets go of the oldest frames. That takes time, so it is done once the reply is out.
+    pub fn trim(&mut self) -> impl Sized + use<> {
+        let baselines: Vec<_> = self.baselines.drain(..self.baselines.len().saturating_sub(KEPT)).collect();
+        (baselines, self.lists.drain(..self.lists.len().saturating_sub(KEPT)).collect::<Vec<_>>())
+    }
+
     pub fn keep(&mut self, kept: Kept) -> String {
         let name = self.issue();
-        push(&mut self.baselines, &name, kept);
+        self.baselines.push_back((name.clone(), kept));
         name
     }
 
     pub fn keep_list(&mut self, list: KeptList) -> String {
         let name = self.issue();
-        push(&mut self.lists, &name, Arc::new(list));
+        self.lists.push_back((name.clone(), Arc::new(list)));
         name
     }
 
@@ -89,11 +95,4 @@ impl Cursors {
             ),
         }
     }
-}
-
-fn push<T>(ring: &mut VecDeque<(String, T)>, name: &str, value: T) {
-    if ring.len() == KEPT {
-        ring.pop_front();
-    }
-    ring.push_back((name.into(), value));
 }

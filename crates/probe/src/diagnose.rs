@@ -27,7 +27,7 @@ pub fn diagnose(game: &mut Game, query: &DiagnoseQuery) -> Result<Report> {
     let (node, other): (NodeId, _) = (resolve(&query.node)?.unwrap_or(ROOT), resolve(&query.other)?);
     match query.question {
         Some(_) => game.index.read_views(),
-        None => drop(game.index.capture(&[])),
+        None => game.index.read_layers(),
     }
     let children = game.index.children();
     let scene = Scene::new(game, &children);

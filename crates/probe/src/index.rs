@@ -3,6 +3,7 @@
 //! Signals only queue what happened; [`Index::sync`] works it in. By then a node that was just added has had its
 //! `_ready`, and whatever its maker did to it in the same frame.
 
+pub mod direct;
 mod handle;
 mod journal;
 mod kinds;
@@ -84,8 +85,10 @@ impl Index {
         for (signal, happened) in
             [("node_added", Happened::Added), ("node_removed", Happened::Removed), ("node_renamed", Happened::Renamed)]
         {
-            let queue =
-                move |args: &[&Variant]| QUEUE.lock().extend(args[0].object_id_unchecked().map(|id| (happened, id)));
+            let queue = move |args: &[&Variant]| {
+                direct::NODE_LEFT.fetch_or(matches!(happened, Happened::Removed), Ordering::Relaxed);
+                QUEUE.lock().extend(args[0].object_id_unchecked().map(|id| (happened, id)));
+            };
             tree.connect(signal, &Callable::from_sync_fn("stage", queue));
         }
         tree.connect(
@@ -143,6 +146,7 @@ impl Index {
         let queue = std::mem::take(&mut *QUEUE.lock());
         if !queue.is_empty() {
             self.work_in(&queue);
+            direct::NODE_LEFT.store(!QUEUE.lock().is_empty(), Ordering::Relaxed);
         }
         let scene = self.tree.get_current_scene().and_then(|scene| self.id_of(scene.instance_id()));
         if scene != self.frame.scene {
@@ -176,7 +180,8 @@ impl Index {
             self.insert(node);
         }
         if !is_start {
-            self.note_tops(EventKind::Spawn, &self.arrivals[first..].to_vec());
+            let arrived = self.arrivals[first..].to_vec();
+            self.note_tops(EventKind::Spawn, &arrived);
         }
         for &(happened, instance) in queue {
             if let (Happened::Renamed, Some(id)) = (happened, self.id_of(instance)) {

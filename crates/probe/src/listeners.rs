@@ -86,8 +86,11 @@ pub struct Heard {
     serial: u64,
     signal: Arc<str>,
     /// Missing where the tick has no room for its event.
-    details: Option<(Party, Vec<(Argument, Option<Party>)>)>,
+    details: Option<(Party, Vec<Named>)>,
 }
+
+/// An argument, with the node that it is.
+type Named = (Argument, Option<Party>);
 
 enum Body {
     Flat(Gd<CharacterBody2D>),

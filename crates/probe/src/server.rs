@@ -4,7 +4,7 @@ use crate::calls;
 use crate::game::Game;
 use crate::shared::Shared;
 use stage_model::show::Fields;
-use stage_model::{Doing, Failure, Result, fail, fields};
+use stage_model::{Doing, Failure, Result, fields};
 use stage_wire::framing;
 use stage_wire::game_dir::Record;
 use stage_wire::message::{Call, Hello, PROGRESS_INTERVAL, PROTOCOL, Reply, Request, Response};
@@ -126,7 +126,9 @@ impl Session {
             log.new_errors(std::mem::replace(&mut self.shared.callers.lock().get(&self.caller).log_mark, log.mark()))
         });
         let reply = Reply { frame: self.frame.unwrap_or(self.shared.tick()), new_errors: new_errors.flatten(), answer };
-        framing::write(&mut self.stream, &Response::Done(Box::new(reply)), framing::RESPONSE_BYTES)
+        let sent = framing::write(&mut self.stream, &Response::Done(Box::new(reply)), framing::RESPONSE_BYTES);
+        let _expired = self.shared.cursors.lock().trim();
+        sent
     }
 
     /// Shows the caller that the probe lives, and says whether the caller still wants the answer.

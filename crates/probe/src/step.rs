@@ -8,6 +8,7 @@ use stage_model::frame::Frame;
 use stage_model::perspective::Scope;
 use stage_model::show::Fields;
 use stage_model::{Failure, Result, fields};
+use stage_wire::transcript::Act;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::mpsc::SyncSender;
@@ -82,6 +83,9 @@ impl Game {
         let Some(step) = self.stop_step(matches!(ending, Ending::Complete)) else { return };
         let mut head = fields! { "stepped": self.index.frame.tick - step.first_tick };
         if let Some(until) = &step.until {
+            if matches!(ending, Ending::UntilMet) && !step.carry_input {
+                self.shared.transcript.lock().add(self.index.frame.tick, Act::Met(until.source.clone()));
+            }
             head.insert("until_met".into(), matches!(ending, Ending::UntilMet).into());
             if matches!(ending, Ending::Complete) {
                 head.insert("read".into(), stage_model::show::shorten(&until.last_read(), 200).into());

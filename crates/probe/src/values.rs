@@ -32,6 +32,16 @@ pub fn scalar(value: &Variant) -> Scalar {
     }
 }
 
+/// Whether the value is the scalar that it was; for short text, without making a copy.
+pub fn is_still(known: &Scalar, value: &Variant) -> bool {
+    match (known, value.get_type()) {
+        (Scalar::Text(known), Type::STRING) if known.len() < SCALAR_TEXT_CHARS => {
+            known.chars().eq(value.to::<GString>().chars().iter().copied())
+        }
+        _ => *known == scalar(value),
+    }
+}
+
 pub fn is_list(value: &Variant) -> bool {
     value.get_type().ord() >= Type::ARRAY.ord()
 }

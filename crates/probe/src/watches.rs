@@ -14,7 +14,7 @@ pub struct Watch {
     pub caller: String,
     pub node: Option<Binding>,
     pub properties: Vec<String>,
-    pub condition: Option<(String, Condition)>,
+    pub condition: Option<Condition>,
     pub freeze: bool,
     pub fired_at: Option<u64>,
     /// Why it could not be read, the last time.
@@ -71,13 +71,17 @@ impl Watch {
 
     fn check(&mut self, game: &mut Game) -> Result<()> {
         self.record(game)?;
-        let Some((source, condition)) = self.condition.as_mut().filter(|_| self.fired_at.is_none()) else {
+        let Some(condition) = self.condition.as_mut().filter(|_| self.fired_at.is_none()) else {
             return Ok(());
         };
         if condition.evaluate(game)? == Verdict::Holds {
             let tick = game.index.frame.tick;
             self.fired_at = Some(tick);
-            game.index.note(Event::new(tick, EventKind::Marker, format!("watch {}: {}", self.id, shorten(source, 80))));
+            game.index.note(Event::new(
+                tick,
+                EventKind::Marker,
+                format!("watch {}: {}", self.id, shorten(&condition.source, 80)),
+            ));
             if self.freeze {
                 match &mut game.step {
                     Some(step) => step.interruption = Some(format!("watch {} froze the game", self.id)),
@@ -99,7 +103,7 @@ impl Watch {
             shown.extend(fields! { "node": id.map_or(binding.reference.clone(), |id| game.index.frame.path(id)), "properties": values });
             shown.extend(id.is_none().then(|| ("gone".into(), true.into())));
         }
-        if let Some((source, _)) = &self.condition {
+        if let Some(Condition { source, .. }) = &self.condition {
             shown.extend(
                 fields! { "condition": shorten(source, 200), "freeze": self.freeze, "fired_at": self.fired_at },
             );

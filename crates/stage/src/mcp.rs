@@ -23,7 +23,7 @@ struct Server {
 }
 
 pub fn serve(read_only: bool) -> Result<()> {
-    reply::warm_up();
+    std::thread::spawn(|| ["warm", "…"].map(reply::tokens));
     let tools = tools::all().into_iter().filter(|tool| tool.is_offered(read_only)).collect();
     let server = Server { caller: Arc::new(Caller::resident(read_only)?), tools: Arc::new(tools) };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build().doing("start the server")?;

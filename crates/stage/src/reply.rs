@@ -27,13 +27,13 @@ pub struct Reply {
     pub shown: usize,
 }
 
-/// Loads the tokenizer while the call is on its way.
+/// Readies the tokenizer while the call is on its way.
 pub fn warm_up() {
     std::thread::spawn(|| tokens("warm"));
 }
 
 pub fn tokens(text: &str) -> usize {
-    bpe_openai::o200k_base().count(text)
+    stage_tokens::count(text)
 }
 
 /// The fullest of `render(0..=steps)` that fits the budget, or else the smallest.
@@ -47,7 +47,7 @@ pub fn fit(budget: usize, format: Format, steps: usize, render: impl Fn(usize) -
         Reply { fields, text, png: None, shown }
     };
     let whole = attempt(steps);
-    // No token is shorter than a byte, which often spares a command the wait for the tokenizer.
+    // No token is shorter than a byte.
     if steps == 0 || whole.text.len() <= budget {
         return whole;
     }

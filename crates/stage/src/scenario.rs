@@ -142,7 +142,7 @@ mod tests {
                 let place = random.usize(..text.len());
                 text.splice(
                     place..(place + random.usize(..3)).min(text.len()),
-                    random.choice("[]{}\"'=,.\n-9é#\\".chars()),
+                    random.choice(['[', ']', '{', '}', '"', '\'', '=', ',', '.', '\n', '-', '9', 'é', '#', '\\']),
                 );
             }
             Scenario::parse(&text.into_iter().collect::<String>()).is_ok()

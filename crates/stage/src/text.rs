@@ -59,26 +59,45 @@ fn by_parent(text: &mut String, nodes: &Fields) {
         }
     }
     for (parent, members) in parents {
-        line(text, 0, format_args!("{}", word(parent)));
-        members.into_iter().for_each(|(name, node)| line(text, 1, format_args!("{} {}", word(name), facts(node))));
+        let class = &members[0].1["class"];
+        let shared = members.len() > 1 && members.iter().all(|(_, node)| node["class"] == *class);
+        line(
+            text,
+            0,
+            format_args!(
+                "{} {}",
+                word(parent),
+                if shared { format!("(each {})", inline(class)) } else { String::new() }
+            ),
+        );
+        members
+            .into_iter()
+            .for_each(|(name, node)| line(text, 1, format_args!("{} {}", word(name), facts(node, !shared))));
     }
 }
 
 fn branch(text: &mut String, node: &Value, depth: usize) {
     let name = node.get("path").filter(|_| depth == 0).unwrap_or(&node["name"]);
-    line(text, depth, format_args!("{} {}", word(name.as_str().unwrap_or_default()), facts(node)));
+    line(text, depth, format_args!("{} {}", word(name.as_str().unwrap_or_default()), facts(node, true)));
     node["children"].as_array().into_iter().flatten().for_each(|child| branch(text, child, depth + 1));
 }
 
-fn facts(node: &Value) -> String {
+fn facts(node: &Value, with_class: bool) -> String {
     let facts = node.as_object().into_iter().flatten().filter_map(|(name, value)| match (name.as_str(), value) {
         ("name" | "path", _) => None,
         ("children", Value::Array(children)) if children.iter().all(Value::is_object) => None,
-        ("class", class) => class.as_str().map(String::from),
+        ("class", class) => class.as_str().filter(|_| with_class).map(String::from),
+        ("state", Value::Object(variables)) => Some(format!("| {}", pairs(variables.iter()))),
+        ("velocity" | "rotation_deg" | "scale" | "rect", Value::Array(_)) => {
+            Some(format!("{name}={}", inline(value).trim_matches(['[', ']'])))
+        }
         ("global_position", position) => Some(format!("at {}", inline(position).trim_matches(['[', ']']))),
         _ => Some(format!("{}={}", word(name), inline(value))),
     });
-    facts.collect::<Vec<_>>().join(" ")
+    // Script variables come last, after a bar.
+    let mut facts: Vec<String> = facts.collect();
+    facts.sort_by_key(|fact| fact.starts_with('|'));
+    facts.join(" ")
 }
 
 fn pairs<'a>(fields: impl Iterator<Item = (&'a String, &'a Value)>) -> String {

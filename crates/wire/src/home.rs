@@ -69,7 +69,7 @@ impl Home {
 
     fn claim(&self, folder: &str, project: &Path) -> Result<GameDir> {
         let name = project.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-        let words = name.split(|c: char| !c.is_ascii_alphanumeric());
+        let words = name.split(|c: char| !c.is_alphanumeric());
         let stem: String = words.rev().find(|word| !word.is_empty()).unwrap_or("game").chars().take(12).collect();
         let (games, mut attempts) = (self.folder(folder)?, 0..10_000);
         loop {

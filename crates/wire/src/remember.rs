@@ -48,6 +48,7 @@ pub enum HistoryAction {
 pub struct History {
     pub action: HistoryAction,
     pub node: Option<String>,
+    /// Such as health, global_position:y, velocity:length
     #[serde(default)]
     pub properties: Vec<String>,
     pub condition: Option<String>,

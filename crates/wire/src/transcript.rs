@@ -30,6 +30,8 @@ pub enum Act {
     Input(Box<Input>),
     #[serde(serialize_with = "serialize_written")]
     Action(Box<Action>),
+    /// A step's `until` came true.
+    Met(String),
 }
 
 impl Transcript {

@@ -13,7 +13,8 @@ use stage_model::show::Fields;
 use stage_wire::message::{Answer, DeltaQuery};
 use std::sync::Arc;
 
-const TOKENS_PER_EVENT: usize = 30;
+const HEAD_TOKENS: usize = 60;
+const BYTES_PER_TOKEN: usize = 3;
 
 pub fn delta(session: &mut Session, query: DeltaQuery) -> Result<Answer> {
     let shared = session.shared;
@@ -52,11 +53,11 @@ pub fn changes(
     });
     let mut events = event::digest(news).into_iter().peekable();
     // Events get up to half of the room before changes do, and what is left after.
-    for _ in 0..session.budget / (2 * TOKENS_PER_EVENT) {
-        events
-            .next_if(|(kind, ..)| *kind < EventKind::Free)
-            .into_iter()
-            .for_each(|(_, place, event)| draft.push_at("events", place, event));
+    let mut room = (session.budget.saturating_sub(HEAD_TOKENS) * BYTES_PER_TOKEN / 2) as isize;
+    while let Some((_, place, event)) = events.next_if(|(kind, ..)| *kind < EventKind::Free && room > 0) {
+        let event = serde_json::Value::from(event);
+        room -= event.to_string().len() as isize;
+        draft.push_at("events", place, event);
     }
     for ((serial, property), value) in frame.watched.iter().filter(|((_, property), _)| !property.contains(' ')) {
         if since.frame.watched.get(&(*serial, property.clone())) != Some(value)

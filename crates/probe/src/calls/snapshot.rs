@@ -22,11 +22,12 @@ pub fn snapshot(session: &mut Session, at: At<SnapshotQuery>) -> Result<Answer> 
     let baseline = match &at.cursor {
         Some(cursor) => shared.cursors.lock().baseline(cursor)?.baseline.clone(),
         None => {
-            let (scope, lists_children) = (query.scope.clone(), query.detail == Some(Detail::Full));
+            let (scope, is_full) = (query.scope.clone(), query.detail == Some(Detail::Full));
             await_vocabulary(session, &scope.filter.groups);
             Arc::new(Baseline::new(session.on_main(move |game| {
-                if lists_children {
+                if is_full {
                     game.index.children();
+                    game.index.read_layers();
                 }
                 capture(game, &scope)
             })?))

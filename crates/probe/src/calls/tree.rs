@@ -62,7 +62,7 @@ pub fn tree(session: &mut Session, at: At<TreeQuery>) -> Result<Answer> {
 }
 
 fn identity(query: &TreeQuery) -> String {
-    format!("{:?}", TreeQuery { offset: 0, ..query.clone() })
+    format!("{:?}", TreeQuery { offset: 0, as_text: false, ..query.clone() })
 }
 
 fn live(game: &mut Game, query: &TreeQuery, budget: usize) -> Result<(TreeAnswer, Option<KeptList>)> {

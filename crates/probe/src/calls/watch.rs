@@ -57,7 +57,7 @@ fn add(game: &mut Game, caller: String, query: remember::Watch, mut condition: O
             .try_for_each(|property| game.read_property(id, &stage_model::field::split(property)).map(drop))?;
     }
     game.watches.added += 1;
-    let (id, node, condition) = (game.watches.added, query.node.map(Binding::new), query.condition.zip(condition));
+    let (id, node) = (game.watches.added, query.node.map(Binding::new));
     let mut watch = Watch {
         id,
         caller,
@@ -87,8 +87,8 @@ fn remove(game: &mut Game, query: &remember::Watch) -> Result<Answer> {
         .map(|id| game.index.frame.node(id).serial);
     let serial_of = |watch: &Watch| watch.node.as_ref().and_then(Binding::last_serial);
     let meant = |watch: &mut Watch| {
-        let same_condition =
-            query.condition.is_none() || query.condition.as_ref() == watch.condition.as_ref().map(|(source, _)| source);
+        let same_condition = query.condition.is_none()
+            || query.condition.as_ref() == watch.condition.as_ref().map(|condition| &condition.source);
         query.id.is_none_or(|id| id == watch.id) && (node.is_none() || node == serial_of(watch)) && same_condition
     };
     let removed: Vec<Watch> = game.watches.list.extract_if(.., meant).collect();

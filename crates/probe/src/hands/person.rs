@@ -17,11 +17,13 @@ use std::rc::Rc;
 
 const CLIP_KEY: Key = Key::F4;
 
+/// An event, and the tick after which it came.
+type Arrival = (u64, Gd<InputEvent>);
+
 pub struct Person {
     shared: &'static Shared,
     root: Gd<Window>,
-    /// Each with the tick after which it came.
-    arrived: Rc<RefCell<Vec<(u64, Gd<InputEvent>)>>>,
+    arrived: Rc<RefCell<Vec<Arrival>>>,
     /// Each with its place in the transcript.
     held: Vec<(Switch, Option<usize>)>,
     clip_wanted_after: Option<u64>,

@@ -1,5 +1,6 @@
 //! A node held as the class whose getters a sample calls, since casting on every tick would cost more than reading.
 
+use super::direct;
 use crate::bounds::Cast;
 use crate::geometry::{flat, from_2d, from_3d, vec3};
 use glam::Affine3A;
@@ -39,49 +40,43 @@ pub fn handle_for(is_a: impl Fn(&str) -> bool) -> Cast<Handle> {
     table.into_iter().find(|(class, _)| is_a(class)).map_or(|_| Handle::Nowhere, |(_, make)| make)
 }
 
-enum Base<'a> {
-    Nowhere,
-    Spatial(&'a Node3D),
-    Item(&'a CanvasItem),
+/// Evaluates one expression for a 3D node and another for a 2D one, whichever class it is held as.
+macro_rules! by_space {
+    ($handle:expr, $node:ident, $nowhere:expr, $solid:expr, $flat:expr) => {
+        match $handle {
+            Handle::Nowhere => $nowhere,
+            Handle::Spatial($node) => $solid,
+            Handle::Collider3D($node) => $solid,
+            Handle::Character3D($node) => $solid,
+            Handle::Rigid3D($node) => $solid,
+            Handle::Bone3D($node) => $solid,
+            Handle::Grid($node) => $solid,
+            Handle::Item($node) => $flat,
+            Handle::Collider2D($node) => $flat,
+            Handle::Character2D($node) => $flat,
+            Handle::Rigid2D($node) => $flat,
+        }
+    };
 }
 
 impl Handle {
     #[inline]
-    fn base(&self) -> Base<'_> {
-        match self {
-            Handle::Nowhere => Base::Nowhere,
-            Handle::Spatial(node) => Base::Spatial(node),
-            Handle::Collider3D(node) => Base::Spatial(node),
-            Handle::Character3D(node) => Base::Spatial(node),
-            Handle::Rigid3D(node) => Base::Spatial(node),
-            Handle::Bone3D(node) => Base::Spatial(node),
-            Handle::Grid(node) => Base::Spatial(node),
-            Handle::Item(node) => Base::Item(node),
-            Handle::Collider2D(node) => Base::Item(node),
-            Handle::Character2D(node) => Base::Item(node),
-            Handle::Rigid2D(node) => Base::Item(node),
-        }
-    }
-
     pub fn transform(&self) -> Affine3A {
-        match self.base() {
-            Base::Nowhere => Affine3A::IDENTITY,
-            Base::Spatial(node) => from_3d(node.get_global_transform()),
-            Base::Item(node) => from_2d(node.get_global_transform()),
-        }
+        by_space!(
+            self,
+            node,
+            Affine3A::IDENTITY,
+            from_3d(direct::transform_3d(node)),
+            from_2d(direct::transform_2d(node))
+        )
     }
 
+    #[inline]
     pub fn read_motion(&self, physical: &mut Physical) {
         physical.set_transform(self.transform());
-        match self.base() {
-            Base::Nowhere => {}
-            Base::Spatial(node) => physical.set(flag::VISIBLE, node.is_visible_in_tree()),
-            Base::Item(node) => {
-                let visible = node.is_visible_in_tree();
-                physical.set(flag::VISIBLE, visible);
-                physical.set(flag::HIDDEN_ABOVE, !visible && node.is_visible());
-            }
-        }
+        let visible = by_space!(self, node, true, direct::visible_3d(node), direct::visible_2d(node));
+        physical.set(flag::VISIBLE, visible);
+        physical.set(flag::HIDDEN_ABOVE, !visible && matches!(self, Handle::Item(item) if item.is_visible()));
         let (velocity, on_floor, on_wall) = match self {
             Handle::Character3D(body) => (vec3(body.get_velocity()), body.is_on_floor(), body.is_on_wall()),
             Handle::Character2D(body) => (flat(body.get_velocity()), body.is_on_floor(), body.is_on_wall()),

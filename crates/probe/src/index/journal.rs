@@ -65,10 +65,11 @@ impl Index {
     /// One event for each thing that came or went, and none for what it carried along.
     pub(super) fn note_tops(&mut self, kind: EventKind, ids: &[NodeId]) {
         let all: FxHashSet<NodeId> = ids.iter().copied().collect();
+        let parents: FxHashSet<NodeId> = ids.iter().map(|&id| self.frame.node(id).parent).collect();
         let mut noted = 0;
         for &id in ids {
             let node = self.frame.node(id);
-            if node.role != Role::Tracked || self.slot(node.parent).holder.is_some_and(|holder| all.contains(&holder)) {
+            if all.contains(&node.parent) || (node.role == Role::Plain && !parents.contains(&id)) {
                 continue;
             }
             noted += 1;

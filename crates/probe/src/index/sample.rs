@@ -4,7 +4,7 @@ use super::handle::Handle;
 use super::{Index, KindFacts};
 use crate::bounds::{self, EVERYWHERE, Extent};
 use crate::geometry::{Corners, from_2d, transformed};
-use crate::values::scalar;
+use crate::values::{is_still, scalar};
 use glam::Vec3;
 use godot::classes::Control;
 use godot::prelude::*;
@@ -21,7 +21,9 @@ use std::time::Instant;
 pub enum Depth {
     /// Transform, velocity, flags and values.
     Motion,
-    /// Also bounds and collision layers.
+    /// Also bounds.
+    Bounds,
+    /// Also collision layers.
     Whole,
 }
 
@@ -53,7 +55,7 @@ struct Part {
 }
 
 /// Of the nodes that have been still, each tick reads this many in turn.
-const STILL_PER_TICK: usize = 4000;
+const STILL_PER_TICK: usize = 2000;
 const STILL_AFTER_TICKS: u64 = 60;
 /// Bounds and layers change rarely, so each tick reads them for only so many nodes, and none with very many parts.
 const MEASURED_PER_TICK: usize = 4;
@@ -114,8 +116,8 @@ impl Followed {
                 Some(readout) => (readout.read)(self.node.clone()),
                 None => self.node.get(&self.facts.variables[place - self.facts.readouts.len()]),
             };
-            let value = scalar(&value);
-            if known.get(place) != Some(&value) {
+            if !known.get(place).is_some_and(|known| is_still(known, &value)) {
+                let value = scalar(&value);
                 changed.get_or_insert_with(|| {
                     if known.is_empty() { vec![Scalar::Absent; count] } else { known.to_vec() }
                 })[place] = value;
@@ -135,7 +137,7 @@ impl Followed {
         if depth == Depth::Whole {
             self.handle.read_layers(&mut physical);
         }
-        if depth == Depth::Whole || self.facts.kind.space == Space::Ui {
+        if depth != Depth::Motion || self.facts.kind.space == Space::Ui {
             self.read_bounds(&mut physical);
         }
         if let Some([low, high]) = clip {
@@ -143,7 +145,7 @@ impl Followed {
             physical.set(flag::CLIPPED, own_low.cmpgt(high).any() || own_high.cmplt(low).any());
         }
         let known = self.state.as_deref();
-        let read_values = moved_on || (depth == Depth::Whole && !self.facts.readouts.is_empty());
+        let read_values = moved_on || (depth != Depth::Motion && !self.facts.readouts.is_empty());
         let values = read_values.then(|| self.read_values(known.map_or(&[], |state| &state.values), depth)).flatten();
         if values.is_none() && known.is_some_and(|state| state.physical == physical) {
             return None;
@@ -217,7 +219,7 @@ impl Index {
             followed.shapes.retain(&mut belongs);
         }
         let clip =
-            (depth == Depth::Whole && followed.facts.kind.space == Space::Ui).then(|| self.clip_above(id, clips));
+            (depth != Depth::Motion && followed.facts.kind.space == Space::Ui).then(|| self.clip_above(id, clips));
         let Some(state) = self.followed[place].read(depth, clip, self.epoch) else { return };
         self.followed[place].changed_at = self.frame.tick;
         self.frame.states.set(id, Some(state.clone()));
@@ -305,11 +307,19 @@ impl Index {
         if self.measured_at != Some(self.epoch) {
             self.read_views();
             for place in 0..self.followed.len() {
-                self.sample(place, Depth::Whole, &mut clips);
+                self.sample(place, Depth::Bounds, &mut clips);
             }
             self.measured_at = Some(self.epoch);
         }
         self.frame_with(untracked, clips)
+    }
+
+    /// Reads all that [`Self::capture`] does, and collision layers too, which few calls need.
+    pub fn read_layers(&mut self) {
+        let mut clips = Clips::default();
+        self.read_views();
+        (0..self.followed.len()).for_each(|place| self.sample(place, Depth::Whole, &mut clips));
+        self.measured_at = Some(self.epoch);
     }
 
     /// A frame in which only these nodes' places are sure to be current.
@@ -318,7 +328,7 @@ impl Index {
         for &id in ids {
             let place = self.frame.anchor(id).and_then(|anchor| self.slot(anchor).followed);
             if let Some(place) = place.filter(|_| self.measured_at != Some(self.epoch)) {
-                self.sample(place as usize, Depth::Whole, &mut clips);
+                self.sample(place as usize, Depth::Bounds, &mut clips);
             }
         }
         self.frame_with(ids, clips)

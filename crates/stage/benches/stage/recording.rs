@@ -49,6 +49,10 @@ pub fn run() {
         "ms",
         None,
     );
+    drop(agent);
+
+    // A small cap, so that it is reached early in the hour.
+    let agent = sandbox.clone().with_variable("STAGE_RECORDING_MB", 2).playing(&sandbox.path("crowd"));
     let pid = agent.call("game", json!({ "action": "status" }))["pid"].as_u64().unwrap();
     let memory_at = |minutes: u64| {
         while agent.call("play", json!({ "until": format!("frame >= {}", minutes * 3600), "seconds": 3600 }))["until_met"]
@@ -56,8 +60,8 @@ pub fn run() {
         {}
         megabytes(pid)
     };
-    let (filled, later) = (memory_at(40), memory_at(70));
-    row("Memory growth from game minute 40 to 70, 1000 nodes", later - filled, "MB", Some(5.0));
+    let (filled, later) = (memory_at(10), memory_at(60));
+    row("Memory growth from game minute 10 to 60, 1000 nodes", later - filled, "MB", Some(5.0));
 }
 
 pub fn stepping() {

@@ -173,6 +173,10 @@ fn write(transcript: &Transcript, project: Option<&PathBuf>, last_frame: u64, ex
                 pass_time(&mut blocks, &mut inputs, &mut start, tick);
                 blocks.push(["[[steps]]".into()].into_iter().chain(pairs(&written(action))).collect());
             }
+            Act::Met(source) => {
+                pass_time(&mut blocks, &mut inputs, &mut start, tick);
+                blocks.push(vec!["[[steps]]".into(), format!("expect = {}", toml(&source.as_str().into()))]);
+            }
             Act::Input(input) if tick < last_frame => {
                 if is_later && inputs.len() >= INPUTS_PER_STEP {
                     pass_time(&mut blocks, &mut inputs, &mut start, tick);

@@ -13,9 +13,9 @@ use stage_wire::remember::{History, HistoryAction};
 pub fn tool() -> Tool {
     Tool::new(
         "history",
-        "Every tick is recorded. track: a node's values over time (no node: frame times). find: when a condition held. \
+        "Transforms, scalar script variables and events of every tick are recorded. track: a node's values over time (no node: frame times). find: when a condition held. \
          events: signals, contacts, spawns, input. save, list, delete: clips. compare: where two runs first differ. \
-         export: the run as a scenario for `stage test`.",
+         export: the run as a scenario for `stage test FILE`.",
         run,
     )
     .changes(&["track", "find", "events", "list", "compare"])

@@ -20,7 +20,8 @@ struct Params {
     format: Format,
 }
 
-fn run(call: &Call, Params { at, clip, format }: Params) -> Result<Reply> {
+fn run(call: &Call, Params { mut at, clip, format }: Params) -> Result<Reply> {
+    at.query.as_text = format == Format::Text;
     at.query.check()?;
     if let Some(clip) = clip {
         let clip = Clips(&call.caller.home).open(&clip)?;

@@ -159,7 +159,7 @@ fn a_2d_ledge_is_found_in_one_call() {
         assert_eq!(map["cell"], agent.eval("$Ground.local_to_map(hero.position)"));
         let rows: Vec<&Value> = ["-2", "-1", "0", "1"].iter().map(|row| &map["rows"][row]).collect();
         assert_eq!(rows, [".....=...", ".........", ".#..@.+..", ".#######."]);
-        assert_eq!(map["ground"]["left"], json!({ "ends": "wall", "at": [-32, 16] }));
+        assert_eq!(map["ground"]["left"], json!({ "ends": "wall", "at": [-32, 16], "node": "Main/Ground" }));
         assert_eq!(map["ground"]["right"], json!({ "ends": "drop", "at": [56, 16], "fall": 48 }));
         let small = ask(&agent, "tiles", json!({ "from": "Hero", "radius": 1000, "token_budget": 300 }));
         assert!(

@@ -137,10 +137,10 @@ fn a_killed_game_leaves_a_clip() {
 #[test]
 fn a_large_scene_says_that_still_nodes_may_lag() {
     let agent = playing(
-        "extends Node2D\nfunc _ready():\n\tfor i in 9000:\n\t\tadd_child(Sprite2D.new())\nfunc _physics_process(_delta):\n\tif Engine.get_physics_frames() == 70:\n\t\tget_child(8000).hide()\n",
+        "extends Node2D\nfunc _ready():\n\tfor i in 5000:\n\t\tadd_child(Sprite2D.new())\nfunc _physics_process(_delta):\n\tif Engine.get_physics_frames() == 70:\n\t\tget_child(4000).hide()\n",
     );
     agent.step(75);
-    let hidden = format!("!node('{}').visible", agent.eval("get_child(8000).name").as_str().unwrap());
+    let hidden = format!("!node('{}').visible", agent.eval("get_child(4000).name").as_str().unwrap());
     let found = history(&agent, "find", json!({ "condition": hidden }));
     assert!(
         (70..=72).contains(&found["frames"][0][0].as_u64().unwrap())

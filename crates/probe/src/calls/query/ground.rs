@@ -82,7 +82,7 @@ impl Walk<'_> {
                 (wall, sought_from) = (self.cast(at + rise, at + rise + direction * reach), Some(at));
             }
             if let Some(wall) = wall.as_ref().filter(|wall| (wall.position - at).dot(direction) <= stride * 1.01) {
-                return fields! { "ends": "wall", "at": ends.show_point(wall.position - rise) };
+                return fields! { "ends": "wall", "at": ends.show_point(wall.position - rise), "node": wall.name(self.index) };
             }
             if let Some(next) = self.cast(at + step + rise, at + step - rise) {
                 at = next.position;

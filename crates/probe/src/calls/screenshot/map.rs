@@ -28,6 +28,7 @@ pub fn map(session: &mut Session, query: ScreenshotQuery) -> Result<Answer> {
         let focal = query.node.as_deref().map(|node| game.index.resolve(node)).transpose()?;
         let parts = focal.map_or(Vec::new(), |focal| naming::parts(&game.index.frame, focal));
         let csg = colliders::csg_roots(&game.index.frame);
+        game.index.read_layers();
         let frame = game.index.capture(&[&parts[..], &csg].concat());
         let sheet = Sheet::choose(&frame, &outlets(&game.index, &frame), &query, &parts)?;
         let gathered = colliders::gather(&game.index, &frame, &sheet, &csg);
