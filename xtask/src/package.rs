@@ -18,7 +18,7 @@ pub fn archive(sh: &Shell) -> Result<()> {
     cmd!(sh, "cargo build --locked --release --target-dir target").run()?;
     let (kind, program, tar) = (if cfg!(windows) { "zip" } else { "tar.gz" }, program(), setup::tar());
     let archive = sh.create_dir("target/dist")?.join(format!("stage-{}-{OS}-{ARCH}.{kind}", env!("CARGO_PKG_VERSION")));
-    cmd!(sh, "{tar} -caf {archive} LICENSE -C target/release {program}").run()?;
+    cmd!(sh, "{tar} -caf {archive} LICENSE NOTICE -C target/release {program}").run()?;
     let scratch = sh.create_temp_dir()?;
     let installed = sh.create_dir(scratch.path().join("Mes outils"))?;
     cmd!(sh, "{tar} -xf {archive} -C {installed}").run()?;

@@ -122,7 +122,9 @@ pub fn snapshot(frame: &Frame, query: &SnapshotQuery, budget: usize, named_befor
     let (before, rest) = candidates.split_at(query.offset.min(candidates.len()));
     let mut skipped = vec![0; census.len()];
     before.iter().for_each(|candidate| skipped[cluster_of[candidate.label as usize]] += 1);
-    let listed = &rest[..rest.len().min(budget / if query.as_text { TOKENS_PER_LINE } else { TOKENS_PER_ENTRY } + 1)];
+    let cheapest = if query.as_text { TOKENS_PER_LINE } else { TOKENS_PER_ENTRY }
+        * if detail == Detail::Full && query.scope.filter.is_empty() { 2 } else { 1 };
+    let listed = &rest[..rest.len().min(budget / cheapest + 1)];
     let nearest = census.iter().map(|kind| kind.nearest.2);
     let mut keys =
         frame.keys(&listed.iter().map(|candidate| candidate.id).chain(nearest).collect::<Vec<_>>()).into_iter();

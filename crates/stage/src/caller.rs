@@ -76,7 +76,11 @@ impl Caller {
             Ok(reply)
         });
         let wire::Reply { frame, new_errors, answer } = exchange.map_err(|trouble| trouble.explain(self, game))?;
-        std::fs::File::create(game.last_use()).and_then(|file| file.set_modified(std::time::SystemTime::now())).ok();
+        if games::age(&game.last_use()) > std::time::Duration::from_secs(1) {
+            std::fs::File::create(game.last_use())
+                .and_then(|file| file.set_modified(std::time::SystemTime::now()))
+                .ok();
+        }
         match answer {
             Ok(answer) => Ok(Heard { game: game.clone(), frame, new_errors, answer }),
             Err(mut failure) => {

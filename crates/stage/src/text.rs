@@ -91,7 +91,7 @@ fn facts(node: &Value, with_class: bool) -> String {
         ("velocity" | "rotation_deg" | "scale" | "rect", Value::Array(_)) => {
             Some(format!("{name}={}", inline(value).trim_matches(['[', ']'])))
         }
-        ("global_position", position) => Some(format!("at {}", inline(position).trim_matches(['[', ']']))),
+        ("global_position", position) => Some(format!("@{}", inline(position).trim_matches(['[', ']']))),
         _ => Some(format!("{}={}", word(name), inline(value))),
     });
     // Script variables come last, after a bar.

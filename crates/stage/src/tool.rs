@@ -8,6 +8,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use stage_model::show::Fields;
 use stage_model::{Failure, Result, refuse};
+use std::sync::OnceLock;
 
 pub const BUDGET_CEILING: usize = 20_000;
 
@@ -31,6 +32,8 @@ pub struct Tool {
     pub default_budget: usize,
     takes_game: bool,
     own_schema: fn() -> Fields,
+    /// What calls are checked against.
+    schema: OnceLock<Fields>,
     handler: Handler,
 }
 
@@ -63,6 +66,7 @@ impl Tool {
             default_budget: 800,
             takes_game: true,
             own_schema: schema::of::<P>,
+            schema: OnceLock::new(),
             handler: Box::new(handler),
         }
     }
@@ -102,7 +106,7 @@ impl Tool {
     }
 
     pub fn call(&self, caller: &Caller, arguments: Fields, progress: &dyn Fn(u64, u64) -> bool) -> Result<Reply> {
-        let mut arguments = params::understand(arguments, &self.schema(false))?;
+        let mut arguments = params::understand(arguments, self.schema.get_or_init(|| self.schema(false)))?;
         if let (true, Effect::Changes { except }) = (caller.read_only, self.effect)
             && !except.iter().any(|action| arguments.get("action").is_some_and(|given| given == action))
         {

@@ -63,7 +63,7 @@ fn sizes(agent: &Agent) {
         let reply = agent.text("spatial_snapshot", json!({ "format": format }));
         let (before_nodes, listed) = match serde_json::from_str::<Value>(&reply) {
             Ok(parsed) => (reply.find("\"nodes\":").unwrap(), parsed["included_nodes"].as_u64().unwrap() as usize),
-            Err(_) => (reply.find("\nWorld/").unwrap(), reply.matches(" at ").count()),
+            Err(_) => (reply.find("\nWorld/").unwrap(), reply.matches(" @").count()),
         };
         row(
             &format!("Tokens per listed node, {format}"),

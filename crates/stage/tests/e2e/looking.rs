@@ -95,10 +95,7 @@ fn snapshots_have_each_detail_filter_and_perspective() {
     );
 
     let text = agent.text("spatial_snapshot", json!({ "format": "text" }));
-    assert_mentions(
-        &text,
-        &["frame=2 ", "World/\n Player CharacterBody3D at 0,0,4 ", "health=100", "text=\"Coins: 0\""],
-    );
+    assert_mentions(&text, &["frame=2 ", "World/\n Player CharacterBody3D @0,0,4 ", "health=100", "text=\"Coins: 0\""]);
     for (arguments, advice) in [
         (json!({ "class_filter": ["CharacterBody3d"] }), "\"CharacterBody3D\""),
         (json!({ "groups": ["enemys"] }), "\"enemies\""),
