@@ -158,8 +158,16 @@ impl Delta {
 
     /// The baseline once the reader has had the first `reported` of the drafted items.
     pub fn baseline(&self, reported: usize) -> Baseline {
-        let unreported = self.drafted.iter().skip(reported).chain(&self.withheld);
-        let held_back = unreported.map(|news| (news.serial, news.before.clone())).collect();
+        let (told, untold) = self.drafted.split_at(reported.min(self.drafted.len()));
+        let moved_in = told.iter().filter(|news| news.before.as_ref().is_none_or(|known| known.path.is_some()));
+        let taken: FxHashSet<String> = moved_in.filter_map(|news| Some(self.frame.path(news.id?))).collect();
+        // A node whose path has gone to another is thereby unknown; a later removal would hit the wrong one.
+        let still_known = |known: &Known| known.path.as_deref().is_none_or(|path| !taken.contains(path));
+        let held_back = untold
+            .iter()
+            .chain(&self.withheld)
+            .map(|news| (news.serial, news.before.clone().filter(still_known)))
+            .collect();
         Baseline { frame: self.frame.clone(), held_back }
     }
 }

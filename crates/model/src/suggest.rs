@@ -16,7 +16,7 @@ pub fn near_misses<'a>(wanted: &str, names: impl IntoIterator<Item = &'a str>, l
         let contained = wanted.len() > 2 && lowered.contains(&wanted);
         let score = strsim::jaro_winkler(&wanted, &lowered).max(if contained { 0.8 } else { 0.0 });
         let place = best.partition_point(|(kept, _)| *kept >= score);
-        if score >= 0.75 && place < limit {
+        if score >= 0.8 && place < limit {
             best.insert(place, (score, name));
             best.truncate(limit);
         }

@@ -6,6 +6,7 @@
 mod device;
 mod gesture;
 mod person;
+mod steering;
 
 pub use gesture::Target;
 
@@ -38,6 +39,7 @@ struct Planned {
 struct Held {
     until: u64,
     switches: Vec<Switch>,
+    steering: Option<Box<steering::Steering>>,
     /// In the transcript.
     place: Option<usize>,
 }
@@ -130,8 +132,10 @@ impl Hands {
                 );
             }
             // A later target may be a node that is yet to come.
-            if let (Gesture::Click(target, _) | Gesture::Move(target), 0) = (&gesture, at) {
-                self.device.aim(index, target)?;
+            match (&gesture, at) {
+                (Gesture::Click(target, _) | Gesture::Move(target), 0) => _ = self.device.aim(index, target)?,
+                (Gesture::Steer(steering), _) => steering.check(index)?,
+                _ => {}
             }
             needed = needed.max(at.saturating_add(input.hold.unwrap_or(1)).saturating_add(1));
             planned.push(Planned { due: now.saturating_add(at), input, gesture });
@@ -156,7 +160,7 @@ impl Hands {
     pub fn let_go_of_real_input(&mut self, tick: u64) {
         for (switch, place) in self.person.take_held() {
             place.inspect(|place| self.shared.transcript.lock().release(*place, tick));
-            self.held.push(Held { until: tick, switches: vec![switch], place: None });
+            self.held.push(Held { until: tick, switches: vec![switch], steering: None, place: None });
             self.delivered_for = None;
         }
     }
@@ -186,7 +190,10 @@ impl Hands {
             self.give(index, planned)?;
             self.release_due(tick);
         }
-        Ok(())
+        self.held
+            .iter_mut()
+            .filter_map(|held| held.steering.as_mut())
+            .try_for_each(|steering| steering.steer(index, &mut self.device))
     }
 
     fn glide_on(&mut self) {
@@ -199,14 +206,16 @@ impl Hands {
     fn release_due(&mut self, tick: u64) {
         for held in self.held.extract_if(.., |held| held.until <= tick) {
             held.switches.iter().rev().for_each(|switch| self.device.set(switch, false));
+            held.steering.into_iter().for_each(|mut steering| steering.hold(glam::Vec2::ZERO, &mut self.device));
         }
     }
 
     fn give(&mut self, index: &mut Index, Planned { input, gesture, .. }: Planned) -> Result<()> {
         let (tick, hold) = (index.frame.tick, input.hold.unwrap_or(1));
-        let mut switches = Vec::new();
+        let (mut switches, mut steering) = (Vec::new(), None);
         match gesture {
             Gesture::Press(pressed) => switches = pressed,
+            Gesture::Steer(toward) => steering = Some(toward),
             Gesture::Look(by) => self.device.move_by(by),
             Gesture::Scroll(notches) => self.device.scroll(notches),
             Gesture::Text(text) => self.device.type_text(&text),
@@ -234,7 +243,9 @@ impl Hands {
             .filter_map(|click| click.expected.as_ref())
             .any(|(control, _)| crate::properties::is_secret(&control.clone().upcast(), "text"));
         let place = transcribe(self.shared, &self.root, index, tick, input, clicked_secret);
-        self.held.extend((!switches.is_empty()).then(|| Held { until: tick.saturating_add(hold), switches, place }));
+        if !switches.is_empty() || steering.is_some() {
+            self.held.push(Held { until: tick.saturating_add(hold), switches, steering, place });
+        }
         Ok(())
     }
 

@@ -59,6 +59,9 @@ pub struct Input {
     /// Notches down
     pub scroll: Option<f32>,
     pub text: Option<String>,
+    /// Node or point: steers `node` straight there, by `action` = "left,right,forward,back"
+    pub toward: Option<Free>,
+    pub node: Option<String>,
     /// Tick in the step
     pub at: Option<u64>,
     /// Ticks, default 1

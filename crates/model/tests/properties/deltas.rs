@@ -50,7 +50,7 @@ fn apply(known: &mut Known, reply: &Fields) {
         .into_iter()
         .chain(section("added").into_iter().map(|(path, fields)| (path, fields.as_object().unwrap().clone())))
     {
-        assert!(known.insert(path.clone(), fields).is_none(), "{path} is known twice");
+        known.insert(path, fields);
     }
 }
 

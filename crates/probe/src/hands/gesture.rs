@@ -1,6 +1,7 @@
 //! One input as it was written, checked and made ready.
 
 use super::device::Switch;
+use super::steering::Steering;
 use godot::classes::{
     InputEventJoypadButton, InputEventJoypadMotion, InputEventKey, InputEventMouseButton, InputEventWithModifiers,
     InputMap, Os,
@@ -54,6 +55,7 @@ pub enum Gesture {
     Look(Vector2),
     Scroll(f32),
     Text(String),
+    Steer(Box<Steering>),
 }
 
 impl Gesture {
@@ -63,7 +65,16 @@ impl Gesture {
             refuse!("`strength` is 0 to 1, or for joy_axis -1 to 1.");
         }
         let given = [
-            input.action.as_deref().map(|name| action(name, strength).map(Gesture::Press)),
+            input.toward.as_ref().map(|goal| {
+                Ok(Gesture::Steer(
+                    Steering::new(goal, input.node.as_deref(), input.action.as_deref(), strength)?.into(),
+                ))
+            }),
+            input
+                .action
+                .as_deref()
+                .filter(|_| input.toward.is_none())
+                .map(|name| action(name, strength).map(Gesture::Press)),
             input.key.as_deref().map(|name| key(name).map(Gesture::Press)),
             input.joy_button.as_ref().map(|button| {
                 Ok(Gesture::Press(vec![Switch::JoyButton(
@@ -163,15 +174,21 @@ fn key(name: &str) -> Result<Vec<Switch>> {
     switches.collect()
 }
 
-/// An action is given through an event that it is bound to, since a bare action misses shortcuts and key polling.
-fn action(name: &str, strength: f32) -> Result<Vec<Switch>> {
-    let mut map = InputMap::singleton();
+pub fn check_action(name: &str) -> Result<()> {
+    let map = InputMap::singleton();
     if !map.has_action(name) {
         let names: Vec<String> = map.get_actions().iter_shared().map(|action| action.to_string()).collect();
         let plausible =
             names.iter().map(String::as_str).filter(|known| name.starts_with("ui") || !known.starts_with("ui_"));
         return Err(Failure::new(suggest::unknown("input action", name, plausible)));
     }
+    Ok(())
+}
+
+/// An action is given through an event that it is bound to, since a bare action misses shortcuts and key polling.
+fn action(name: &str, strength: f32) -> Result<Vec<Switch>> {
+    let mut map = InputMap::singleton();
+    check_action(name)?;
     let deadzone = map.action_get_deadzone(name);
     let bindings = map.action_get_events(name).iter_shared().collect::<Vec<_>>().into_iter().filter_map(|event| {
         let device = event.get_device().max(0);

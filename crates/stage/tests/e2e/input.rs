@@ -149,3 +149,29 @@ fn clicks_land_in_a_window_too() {
         assert_eq!(agent.call("game", json!({ "action": "status" }))["headless"], false);
     }
 }
+
+#[test]
+fn toward_walks_to_a_goal_however_the_camera_turns() {
+    let agent = playing(
+        "extends Node3D
+var camera = Camera3D.new()
+func _ready():
+	add_child(camera)
+	camera.top_level = true
+func _physics_process(_delta):
+	camera.rotation = Vector3(-1, camera.rotation.y + 0.05, 0)
+	var stick = Input.get_vector('ui_left', 'ui_right', 'ui_up', 'ui_down')
+	position += Vector3(stick.x, 0, stick.y).rotated(Vector3.UP, camera.rotation.y) * 0.1
+",
+    );
+    let input =
+        json!({ "toward": [6, 0, -8], "node": "Main", "action": "ui_left,ui_right,ui_up,ui_down", "hold": 100 });
+    agent.call("play", json!({ "input": [input], "frames": 120 }));
+    assert_near(&agent.eval("position"), &json!([6, 0, -8]), 0.3);
+    assert_eq!(agent.eval("Input.is_anything_pressed()"), false);
+    assert_eq!(agent.call("history", json!({ "action": "export" }))["replay_matches"], true);
+    assert_mentions(
+        &agent.error("play", json!({ "input": [{ "toward": "Main", "action": "ui_up" }] })),
+        &["four names"],
+    );
+}
