@@ -21,7 +21,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 pub use edit::{Edit, OPS};
+pub use engine::global_classes::declared;
 pub use read::{Outline, Query};
+pub use uid::imported_uids;
 
 pub struct Director {
     files: files::Files,

@@ -20,6 +20,20 @@ pub fn random() -> String {
     spell(fastrand::u64(1..1 << 63))
 }
 
+/// The cache is a count, then for each file eight bytes of id, four of length, and its path.
+pub fn imported_uids(data_dir: &std::path::Path) -> Vec<(u64, String)> {
+    let bytes = fs::read(data_dir.join("uid_cache.bin")).unwrap_or_default();
+    let mut rest = bytes.get(4..).unwrap_or_default();
+    let entries = std::iter::from_fn(|| {
+        let (id, after_id) = rest.split_first_chunk()?;
+        let (length, after_length) = after_id.split_first_chunk()?;
+        let (path, after_path) = after_length.split_at_checked(u32::from_le_bytes(*length) as usize)?;
+        rest = after_path;
+        Some((u64::from_le_bytes(*id), String::from_utf8_lossy(path).into_owned()))
+    });
+    entries.collect()
+}
+
 impl Files {
     /// The uid that a file carries itself, or that the file beside it gives it.
     fn uid_of(&self, path: &str) -> Option<String> {
@@ -34,16 +48,7 @@ impl Files {
 
     /// The ids and paths that Godot's last import recorded.
     fn imported_uids(&self) -> Vec<(u64, String)> {
-        let bytes = fs::read(self.root.join(".godot/uid_cache.bin")).unwrap_or_default();
-        let mut rest = bytes.get(4..).unwrap_or_default();
-        let entries = std::iter::from_fn(|| {
-            let (id, after_id) = rest.split_first_chunk()?;
-            let (length, after_length) = after_id.split_first_chunk()?;
-            let (path, after_path) = after_length.split_at_checked(u32::from_le_bytes(*length) as usize)?;
-            rest = after_path;
-            Some((u64::from_le_bytes(*id), String::from_utf8_lossy(path).into_owned()))
-        });
-        entries.collect()
+        imported_uids(&self.root.join(".godot"))
     }
 
     /// A file's uid, if Godot knows it: it warns about any other on every load.

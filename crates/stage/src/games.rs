@@ -95,10 +95,10 @@ pub fn wait_until(limit: Duration, mut done: impl FnMut() -> bool) -> bool {
 pub fn pick(caller: &Caller, id: Option<&str>, project: Option<&str>) -> Result<GameDir> {
     let game = match (id, project) {
         (Some(id), _) => named(&caller.home, id)?,
-        (None, None) => implied(caller, Project::around_working_dir())?,
+        (None, None) => implied(caller, Project::around_working_dir)?,
         (None, Some(project)) => {
             let root = Project::open(Some(project))?.root;
-            let game = implied(caller, Some(root.clone()))?;
+            let game = implied(caller, || Some(root.clone()))?;
             if game.project().and_then(|path| dunce::canonicalize(path).ok()) != Some(root) {
                 fail!("No game of {project:?} is running. {}", how_to_start());
             }
@@ -122,8 +122,12 @@ fn named(home: &Home, id: &str) -> Result<GameDir> {
     })
 }
 
-fn implied(caller: &Caller, here: Option<PathBuf>) -> Result<GameDir> {
+fn implied(caller: &Caller, here: impl FnOnce() -> Option<PathBuf>) -> Result<GameDir> {
     let Games { running, ended } = survey(&caller.home);
+    if let ([only], false) = (&running[..], ended.iter().any(|(_, exit)| exit.crashed)) {
+        return Ok(only.clone());
+    }
+    let here = here();
     let is_here =
         |project: Option<PathBuf>| here.is_some() && project.and_then(|path| dunce::canonicalize(path).ok()) == here;
     let last = caller.memory().last_game.clone();

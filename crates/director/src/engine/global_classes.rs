@@ -15,7 +15,7 @@ pub struct GlobalClass {
 }
 
 /// The word or quoted path after `keyword` in a script's heading.
-fn declared(source: &str, keyword: &str) -> Option<String> {
+pub fn declared(source: &str, keyword: &str) -> Option<String> {
     static HEADING: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r#"(?:^|[ \t])(class_name|extends)[ \t]+("[^"]+"|'[^']+'|[^\s,:;#.]+)"#).expect("a valid pattern")
     });

@@ -90,7 +90,9 @@ pub fn error(scene: &Scene, census: &Census) -> Vec<Cause> {
         let runs_it = |&id: &NodeId| scene.frame.kind(id).script.as_ref() == Some(&message.file);
         let node = scene.children.walk(census.top).find(runs_it).or((census.top == ROOT).then_some(ROOT))?;
         let why = format!("{} ({}×, last in frame {})", shorten(&message.text, 160), entry.count, entry.last_frame);
-        Some(cause(node, "script", format!("{}:{}", message.file, message.line), why, "logs has the backtrace."))
+        let place =
+            if message.file.is_empty() { "the engine".into() } else { format!("{}:{}", message.file, message.line) };
+        Some(cause(node, "script", place, why, "logs has the backtrace."))
     });
     told.take(5).collect()
 }

@@ -3,7 +3,6 @@
 use crate::godot::Godot;
 use crate::project::Project;
 use crate::tool::Call;
-use regex_lite::Regex;
 use stage_model::{Doing, Result, fail};
 use stage_wire::game_dir::DATA_VARIABLE;
 use stage_wire::message::PROGRESS_INTERVAL;
@@ -89,18 +88,14 @@ fn reasons(project: &Project) -> BTreeSet<(String, Option<SystemTime>)> {
         .filter(|file| file.file_name().to_string_lossy().starts_with("filesystem_cache"))
         .filter_map(|file| modified(&file.path()))
         .max();
-    let (uids, extensions) = (paths_with_uids(&data), text(&data.join("extension_list.cfg")));
+    let uids: HashSet<String> = stage_director::imported_uids(&data).into_iter().map(|(_, path)| path).collect();
+    let extensions = text(&data.join("extension_list.cfg"));
     let mut classes = cached_classes(&data);
-    let class_name = Regex::new(r"(?m)^(?:\x{feff})?(?:@\w+(?:\(.*\))?\s+|extends\s+\S+\s+)*class_name\s+([^\s:#;]+)")
-        .expect("a valid pattern");
     let mut reasons = BTreeSet::new();
     for (path, file) in project.files() {
         let stale = match path.rsplit('.').next().unwrap_or_default().to_lowercase().as_str() {
-            "gd" => {
-                let source = text(&file);
-                let declared = source.contains("class_name").then(|| class_name.captures(&source)).flatten();
-                declared.is_some_and(|declared| !classes.remove(&(declared[1].to_string(), path.clone())))
-            }
+            "gd" => stage_director::declared(&text(&file), "class_name")
+                .is_some_and(|class| !classes.remove(&(class, path.clone()))),
             "tscn" | "tres" => !uids.contains(&path) && first_line(&file).contains(" uid=\""),
             "uid" => !uids.contains(path.trim_end_matches(".uid")) && file.with_extension("").exists(),
             "gdextension" => !extensions.contains(&path),
@@ -137,17 +132,4 @@ fn cached_classes(data: &Path) -> HashSet<(String, String)> {
         cache.lines().filter_map(move |line| Some(line.strip_prefix(key)?.split('"').nth(1)?.to_string()))
     };
     values("\"class\":").zip(values("\"path\":")).collect()
-}
-
-/// The cache is a count, then for each file eight bytes of id, four of length, and its path.
-fn paths_with_uids(data: &Path) -> HashSet<String> {
-    let cache = fs::read(data.join("uid_cache.bin")).unwrap_or_default();
-    let mut rest = cache.get(4..).unwrap_or_default();
-    let next = || {
-        let (length, tail) = rest.get(8..)?.split_first_chunk()?;
-        let (path, tail) = tail.split_at_checked(u32::from_le_bytes(*length) as usize)?;
-        rest = tail;
-        Some(String::from_utf8_lossy(path).into())
-    };
-    std::iter::from_fn(next).collect()
 }

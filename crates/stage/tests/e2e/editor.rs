@@ -137,6 +137,25 @@ fn games_started_by_the_editor_answer() {
     assert_eq!(play(json!({ "game": host["game"], "frames": 7 })), frozen_at + 7);
     play(json!({ "game": host["game"], "mode": "resume" }));
 
+    let ask = |tool: &str, mut arguments: Value| {
+        arguments["game"] = guest["game"].clone();
+        agent.attempt(tool, arguments)
+    };
+    assert_mentions(&ask("spatial_action", json!({ "action": "eval", "code": "1 +" })).unwrap_err(), &["Parse Error"]);
+    for (tool, arguments, expected) in [
+        ("spatial_watch", json!({ "action": "add", "node": "Main", "properties": ["z_index"] }), "\"z_index\":0"),
+        ("spatial_action", json!({ "action": "eval", "code": "move_local_x(7)" }), "\"value\":null"),
+        ("spatial_action", json!({ "action": "eval", "code": "get_path().get_name(1).to_upper()" }), "MAIN"),
+        ("spatial_delta", json!({}), "[7,0]"),
+        ("spatial_inspect", json!({ "node": "Main" }), "[7,0]"),
+        ("spatial_query", json!({ "query_type": "nearest", "from": [0, 0] }), "\"distance\":7"),
+        ("history", json!({ "action": "track", "node": "Main" }), "[7,0]"),
+        ("diagnose", json!({}), "\"causes\":[]"),
+        ("screenshot", json!({ "view": "map" }), ".png"),
+    ] {
+        assert_mentions(&ask(tool, arguments).unwrap(), &[expected]);
+    }
+
     let halt = sandbox.write(&format!("{FOLDER}/.halt"), "");
     eventually("the breakpoint is hit", || !halt.exists());
     assert_mentions(&agent.error("spatial_snapshot", host.clone()), &["stalled", "halted in the editor's debugger"]);

@@ -230,3 +230,22 @@ fn a_read_only_server_changes_nothing() {
     }
     assert_eq!(reader.call("spatial_watch", json!({ "action": "add", "condition": "frame > 5" }))["id"], 1);
 }
+
+#[test]
+fn eight_callers_at_once_each_get_a_right_answer() {
+    let owner = playing("extends Node2D\nfunc _physics_process(_delta):\n\tposition.x += 1\n");
+    owner.call("play", json!({ "mode": "resume" }));
+    std::thread::scope(|scope| {
+        for agent in [(); 8].map(|()| owner.sandbox.agent()) {
+            scope.spawn(move || {
+                for _ in 0..40 {
+                    let snapshot = agent.call("spatial_snapshot", json!({ "include_offscreen": true }));
+                    assert_eq!(snapshot["nodes"]["Main"]["global_position"][0], snapshot["frame"]);
+                    let delta = agent.call("spatial_delta", json!({}));
+                    let moved = &delta["changed"]["Main"]["global_position"][0];
+                    assert_eq!(if moved.is_null() { &snapshot["frame"] } else { moved }, &delta["frame"]);
+                }
+            });
+        }
+    });
+}

@@ -5,7 +5,7 @@
 
 use crate::game::Game;
 use crate::logger::withholding_errors;
-use godot::classes::GDScript;
+use godot::classes::{ClassDb, Engine, EngineDebugger, GDScript};
 use godot::prelude::*;
 use regex_lite::Regex;
 use stage_model::log::Message;
@@ -29,7 +29,7 @@ pub fn eval(game: &Game, base: Gd<Node>, code: &str) -> Result<Variant> {
         .replace("\treturn \"CODE\"", &body(&base, code)?);
     let mut script = GDScript::new_gd();
     script.set_source_code(&source);
-    let (status, errors) = withholding_errors(|| script.reload());
+    let (status, errors) = compile(&script);
     if status != godot::global::Error::OK {
         fail!("{}", errors.first().map_or("The code does not compile.".into(), |error| in_own_lines(error).sentence()));
     }
@@ -47,6 +47,17 @@ pub fn eval(game: &Game, base: Gd<Node>, code: &str) -> Result<Variant> {
         fail!("A while loop was stopped after a second, since the game waits for it. What it had done stays done.");
     }
     Ok(value)
+}
+
+/// Under the editor's debugger, a parse error on the main thread would halt the game.
+fn compile(script: &Gd<GDScript>) -> (godot::global::Error, Vec<Message>) {
+    let id = script.instance_id();
+    let reload = move || withholding_errors(|| Gd::<GDScript>::from_instance_id(id).reload());
+    if EngineDebugger::singleton().is_active() {
+        std::thread::spawn(reload).join().unwrap_or((godot::global::Error::FAILED, Vec::new()))
+    } else {
+        reload()
+    }
 }
 
 /// The arguments of the code's `node("…")` calls.
@@ -122,6 +133,9 @@ fn body(base: &Gd<Node>, code: &str) -> Result<String> {
         });
         text = retabbed.collect::<Vec<_>>().join("\n\t");
     }
+    if is_expression && EngineDebugger::singleton().is_active() {
+        text = through_callable(&text).unwrap_or(text);
+    }
     let first = words.first().copied().unwrap_or("pass");
     let gives_nothing = STATEMENTS.contains(&first)
         || ((first.starts_with("print") || first.starts_with("push_")) && !is_member(first));
@@ -131,6 +145,29 @@ fn body(base: &Gd<Node>, code: &str) -> Result<String> {
     } else {
         format!("\t{text}\n\treturn null")
     })
+}
+
+/// `a.b(c)` as a call of a callable. Asking a method that returns nothing for its value is an error that can be passed
+/// over, except that a debugger halts on it; a callable is not held to that.
+fn through_callable(expression: &str) -> Option<String> {
+    let (mut depth, mut last_call) = (0, None);
+    for token in TOKEN.find_iter(expression) {
+        match token.as_str() {
+            "(" if depth == 0 => (depth, last_call) = (1, Some(token.start())),
+            "(" | "[" | "{" => depth += 1,
+            ")" | "]" | "}" => depth -= 1,
+            // With an operator, the value is needed anyway.
+            other if depth == 0 && !other.starts_with(|c: char| c.is_alphanumeric() || "_.\"'".contains(c)) => {
+                return None;
+            }
+            _ => {}
+        }
+    }
+    let (callee, arguments) = expression.split_at(last_call.filter(|_| expression.ends_with(')'))?);
+    let (receiver, method) = callee.rsplit_once('.')?;
+    let is_type = stage_value::Kind::from_name(receiver).is_some()
+        || (ClassDb::singleton().class_exists(receiver) && !Engine::singleton().has_singleton(receiver));
+    (!is_type).then(|| format!("Callable.create({receiver}, &\"{method}\").call{arguments}"))
 }
 
 /// The names that the code declares, which hide the node's.
