@@ -23,7 +23,7 @@ use anyhow::Result;
 pub use edit::{Edit, OPS};
 pub use engine::global_classes::declared;
 pub use read::{Outline, Query};
-pub use uid::imported_uids;
+pub use uid::{imported_uids, spell as spell_uid};
 
 pub struct Director {
     files: files::Files,

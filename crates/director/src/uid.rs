@@ -7,7 +7,7 @@ use crate::files::{Files, extension};
 
 const DIGITS: &[u8] = b"abcdefghijklmnopqrstuvwxy012345678";
 
-fn spell(mut id: u64) -> String {
+pub fn spell(mut id: u64) -> String {
     let mut digits = Vec::new();
     while id > 0 || digits.is_empty() {
         digits.push(char::from(DIGITS[(id % DIGITS.len() as u64) as usize]));

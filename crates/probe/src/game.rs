@@ -220,6 +220,7 @@ impl Game {
         let broken = errors.iter().find(|entry| entry.message.breaks_start_up());
         match broken.or(errors.first().filter(|_| self.index.frame.nodes.len() <= 1)) {
             Some(entry) => fail!("{}", entry.message.sentence()),
+            None if self.index.frame.nodes.len() <= 1 => fail!("Godot loaded no scene."),
             None => Ok(()),
         }
     }

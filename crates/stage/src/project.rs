@@ -2,6 +2,8 @@
 
 use stage_model::{Doing, Result, fail, suggest};
 use std::collections::HashMap;
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 use walkdir::WalkDir;
@@ -85,6 +87,21 @@ impl Project {
         stage_wire::project_files::walk(&self.root)
     }
 
+    /// Given a uid that no scene has, Godot would start with an empty tree.
+    fn scene_with_uid(&self, uid: &str) -> Result<String> {
+        let imported = stage_director::imported_uids(&self.data_dir())
+            .into_iter()
+            .filter(|(id, _)| stage_director::spell_uid(*id) == uid);
+        let imported = imported.map(|(_, path)| (path.clone(), self.root.join(path.trim_start_matches("res://"))));
+        let has_it = |(path, file): &(String, PathBuf)| {
+            if path.ends_with(".tscn") { first_line(file).contains(&format!("\"{uid}\"")) } else { file.is_file() }
+        };
+        match imported.chain(self.files().filter(|(path, _)| path.ends_with(".tscn"))).find(has_it) {
+            Some((path, _)) => Ok(path),
+            None => fail!("No scene of the project has the id {uid}. Pass `scene` as a path."),
+        }
+    }
+
     /// The scene to start, as Godot takes it.
     pub fn scene(&self, given: Option<&str>) -> Result<String> {
         let Some(scene) = given
@@ -95,7 +112,7 @@ impl Project {
             fail!("The project has no main scene. Pass `scene`.");
         };
         if scene.starts_with("uid://") {
-            return Ok(scene);
+            return self.scene_with_uid(&scene);
         }
         let path = Path::new(scene.strip_prefix("res://").unwrap_or(&scene));
         let relative = path.strip_prefix(&self.root).unwrap_or(path);
@@ -139,4 +156,9 @@ fn read_settings(text: &str, settings: &mut HashMap<String, String>) {
             settings.insert(key, value);
         }
     }
+}
+
+/// Of a scene or resource, where its uid is.
+pub fn first_line(path: &Path) -> String {
+    File::open(path).ok().and_then(|file| BufReader::new(file.take(1024)).lines().next()?.ok()).unwrap_or_default()
 }

@@ -1,7 +1,7 @@
 //! Running Godot's import, which takes seconds, only when the project has outgrown the last one.
 
 use crate::godot::Godot;
-use crate::project::Project;
+use crate::project::{Project, first_line};
 use crate::tool::Call;
 use stage_model::{Doing, Result, fail};
 use stage_wire::game_dir::DATA_VARIABLE;
@@ -9,7 +9,6 @@ use stage_wire::message::PROGRESS_INTERVAL;
 use std::collections::{BTreeSet, HashSet};
 use std::fs::{self, File};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
-use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, SystemTime};
@@ -119,10 +118,6 @@ fn reasons(project: &Project) -> BTreeSet<(String, Option<SystemTime>)> {
     }
     reasons.extend(classes.into_iter().filter(|(_, path)| path.ends_with(".gd")).map(|(class, _)| (class, None)));
     reasons
-}
-
-fn first_line(path: &Path) -> String {
-    File::open(path).ok().and_then(|file| BufReader::new(file.take(1024)).lines().next()?.ok()).unwrap_or_default()
 }
 
 /// Each `class_name` that Godot knows, with its script.

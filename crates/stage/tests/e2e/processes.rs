@@ -125,8 +125,16 @@ fn a_project_is_imported_when_it_must_be_and_keeps_its_own_main_loop() {
         "extends Node\nvar dot = preload('res://dot.svg')\n",
         "[application]\nrun/main_loop_type=\"OwnLoop\"",
     );
+    // As the editor names the main scene.
+    for (file, old, new) in [
+        ("project.godot", "res://main.tscn", "uid://bstage1main"),
+        ("main.tscn", "format=3", "format=3 uid=\"uid://bstage1main\""),
+    ] {
+        sandbox.write(&format!("game/{file}"), fs::read_to_string(project.join(file)).unwrap().replace(old, new));
+    }
     let agent = sandbox.agent();
     let first = agent.call("game", json!({ "action": "launch", "project": project }));
+    assert_eq!(first["scene"], "res://main.tscn");
     assert_eq!(first["imported"][0], "res://.godot/");
     assert_eq!(agent.eval("[dot.get_width(), get_tree().made]"), json!([4, true]));
     assert!(agent.call("game", json!({ "action": "restart" })).get("imported").is_none());
