@@ -169,11 +169,12 @@ impl Message {
         }
     }
 
-    /// Whether a script, autoload or scene failed to load.
+    /// Whether a script, autoload or scene failed to load. A damaged saved game is the game's own to deal with.
     pub fn breaks_start_up(&self) -> bool {
         ["Parse Error", "Compile Error", "Failed to instantiate an autoload", "Failed loading scene"]
             .iter()
             .any(|sign| self.text.contains(sign))
+            && ![&self.text, &self.file].iter().any(|text| text.contains("user://"))
     }
 
     /// On one line, with its place.

@@ -257,3 +257,11 @@ fn eight_callers_at_once_each_get_a_right_answer() {
         }
     });
 }
+
+#[test]
+fn a_damaged_saved_game_does_not_fail_the_launch() {
+    let agent = playing(
+        "extends Node\nfunc _ready():\n\tFileAccess.open('user://save.tres', FileAccess.WRITE).store_string('[gd_resource')\n\tload('user://save.tres')\n",
+    );
+    assert_mentions(&agent.text("logs", json!({})), &["Parse Error"]);
+}
