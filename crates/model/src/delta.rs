@@ -71,12 +71,21 @@ impl Delta {
         let labels = Labels::new(&frame);
         let mut vantage = Vantage::new(&frame, scope)?;
         let (matches, asks_for_parts) = (scope.filter.matcher(&frame), !scope.filter.is_empty());
-        let (mut withheld, mut present, mut candidates) = (Vec::new(), FxHashMap::default(), Vec::new());
+        let expected = since.held_back.len();
+        let (mut withheld, mut candidates) = (Vec::with_capacity(expected), Vec::with_capacity(expected));
+        let mut present = FxHashMap::with_capacity_and_hasher(expected, Default::default());
         let renamed = renamed(&since.frame, &frame);
-        let mut alive = FxHashSet::default();
+        let mut alive = FxHashSet::with_capacity_and_hasher(expected, Default::default());
+        // Most nodes are parts, and can be passed over at once.
+        let same_tree = since.frame.tree_version == frame.tree_version;
+        let holds_back_parts = !same_tree
+            || since.held_back.values().any(|known| known.as_ref().is_none_or(|known| known.role == Role::Plain));
         for (id, node) in frame.nodes.iter() {
             let asked_for =
                 vantage.focal == Some(id) || ((node.role != Role::Plain || asks_for_parts) && matches(node));
+            if node.role == Role::Plain && !asked_for && !holds_back_parts {
+                continue;
+            }
             let (now, was_there) = (frame.states.get(id), since.frame.holds(id, node.serial));
             let held = if since.held_back.is_empty() { None } else { since.held_back.get(&node.serial) };
             let mut before = match held {
@@ -113,7 +122,8 @@ impl Delta {
         rank(&mut candidates, &labels, &vantage);
 
         let mut gone = Vec::new();
-        let departed = since.frame.nodes.iter().filter(|(id, node)| !frame.holds(*id, node.serial));
+        let departed =
+            since.frame.nodes.iter().take_while(|_| !same_tree).filter(|(id, node)| !frame.holds(*id, node.serial));
         for (id, node) in departed.filter(|(_, node)| {
             node.role != Role::Plain || asks_for_parts || since.held_back.contains_key(&node.serial)
         }) {
@@ -124,7 +134,10 @@ impl Delta {
             }));
         }
         let long_gone = since.held_back.iter().filter(|(serial, _)| !alive.contains(serial));
-        gone.extend(long_gone.filter_map(|(serial, known)| Some((*serial, known.clone()?))));
+        gone.extend(
+            long_gone
+                .filter_map(|(serial, known)| Some((*serial, known.clone().filter(|known| known.path.is_some())?))),
+        );
         gone.sort_by_key(|(serial, known)| (known.kind.family, *serial));
         let (gone, unasked): (Vec<_>, Vec<_>) =
             gone.into_iter().partition(|(_, known)| scope.filter.accepts(&known.kind, &known.groups));

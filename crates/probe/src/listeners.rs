@@ -1,6 +1,6 @@
 //! Hears signals and contacts, and turns them into events.
 
-use crate::index::Index;
+use crate::index::{Index, direct};
 use crate::shared::Lock;
 use crate::values;
 use godot::builtin::RustCallable;
@@ -110,6 +110,8 @@ pub struct Listeners {
     /// Every signal of this tick, by node serial.
     pub emitted: Vec<(u64, Arc<str>)>,
     characters: Vec<Character>,
+    /// The tree version in which all of them were last found alive.
+    characters_checked_in: u64,
 }
 
 impl Drop for Listeners {
@@ -194,15 +196,17 @@ impl Listeners {
     /// Character bodies have no signal for what they run into.
     pub fn note_slide_contacts(&mut self, index: &mut Index) {
         let tick = index.frame.tick;
+        let tree_changed =
+            std::mem::replace(&mut self.characters_checked_in, index.frame.tree_version) != index.frame.tree_version;
         self.characters.retain_mut(|Character { id, serial, body, touched }| {
-            if !index.frame.holds(*id, *serial) {
+            if tree_changed && !index.frame.holds(*id, *serial) {
                 return false;
             }
             let colliders: Vec<u64> = match body {
-                Body::Flat(body) => (0..body.get_slide_collision_count())
+                Body::Flat(body) => (0..direct::slides_2d(body) as i32)
                     .filter_map(|slide| Some(body.get_slide_collision(slide)?.get_collider_id()))
                     .collect(),
-                Body::Solid(body) => (0..body.get_slide_collision_count())
+                Body::Solid(body) => (0..direct::slides_3d(body) as i32)
                     .filter_map(|slide| Some(body.get_slide_collision(slide)?.get_collider_id()))
                     .collect(),
             };

@@ -5,7 +5,7 @@
 
 #![allow(unsafe_code, reason = "calls into the engine by pointer")]
 
-use godot::classes::{CanvasItem, VisualInstance3D};
+use godot::classes::{CanvasItem, CharacterBody2D, CharacterBody3D, VisualInstance3D};
 use godot::prelude::*;
 use godot::sys;
 use std::mem::MaybeUninit;
@@ -29,7 +29,7 @@ macro_rules! getter {
             static BIND: LazyLock<usize> =
                 LazyLock::new(|| method_bind(stringify!($class), stringify!($method), $hash));
             if *BIND == 0 || NODE_LEFT.load(Ordering::Relaxed) {
-                return node.clone().upcast::<$class>().$method();
+                return node.clone().upcast::<$class>().$method() as $result;
             }
             let mut result = MaybeUninit::<$result>::zeroed();
             // SAFETY: the node exists and is of this class; the method takes nothing, and writes this plain type.
@@ -51,3 +51,11 @@ getter!(visible_3d, Node3D, is_visible_in_tree, 36873697, bool);
 getter!(transform_2d, CanvasItem, get_global_transform, 3814499831, Transform2D);
 getter!(visible_2d, CanvasItem, is_visible_in_tree, 36873697, bool);
 getter!(aabb, VisualInstance3D, get_aabb, 1068685055, Aabb);
+getter!(velocity_3d, CharacterBody3D, get_velocity, 3360562783, Vector3);
+getter!(on_floor_3d, CharacterBody3D, is_on_floor, 36873697, bool);
+getter!(on_wall_3d, CharacterBody3D, is_on_wall, 36873697, bool);
+getter!(slides_3d, CharacterBody3D, get_slide_collision_count, 3905245786, i64);
+getter!(velocity_2d, CharacterBody2D, get_velocity, 3341600327, Vector2);
+getter!(on_floor_2d, CharacterBody2D, is_on_floor, 36873697, bool);
+getter!(on_wall_2d, CharacterBody2D, is_on_wall, 36873697, bool);
+getter!(slides_2d, CharacterBody2D, get_slide_collision_count, 3905245786, i64);

@@ -78,8 +78,12 @@ impl Handle {
         physical.set(flag::VISIBLE, visible);
         physical.set(flag::HIDDEN_ABOVE, !visible && matches!(self, Handle::Item(item) if item.is_visible()));
         let (velocity, on_floor, on_wall) = match self {
-            Handle::Character3D(body) => (vec3(body.get_velocity()), body.is_on_floor(), body.is_on_wall()),
-            Handle::Character2D(body) => (flat(body.get_velocity()), body.is_on_floor(), body.is_on_wall()),
+            Handle::Character3D(body) => {
+                (vec3(direct::velocity_3d(body)), direct::on_floor_3d(body), direct::on_wall_3d(body))
+            }
+            Handle::Character2D(body) => {
+                (flat(direct::velocity_2d(body)), direct::on_floor_2d(body), direct::on_wall_2d(body))
+            }
             Handle::Rigid3D(body) => (vec3(body.get_linear_velocity()), false, false),
             Handle::Bone3D(body) => (vec3(body.get_linear_velocity()), false, false),
             Handle::Rigid2D(body) => (flat(body.get_linear_velocity()), false, false),
