@@ -10,7 +10,7 @@ use crate::mailbox::{Inbox, Job};
 use crate::shared::Shared;
 use crate::step::Step;
 use crate::watches::Watches;
-use godot::classes::{Engine, Window};
+use godot::classes::Window;
 use godot::prelude::*;
 use stage_model::log::LogMark;
 use stage_model::{Result, fail};
@@ -237,5 +237,5 @@ impl Game {
 
 /// Seconds as ticks, at the game's present rate.
 pub fn ticks_in(seconds: f64) -> u64 {
-    (seconds * f64::from(Engine::singleton().get_physics_ticks_per_second())).round() as u64
+    (seconds * f64::from(physics_rate())).round() as u64
 }

@@ -118,7 +118,7 @@ impl Session {
             return Ok(());
         }
         (self.budget, self.frame) = (budget, None);
-        let shown_to_caller = !matches!(call, Call::Reported { .. }) && budget > 0;
+        let shown_to_caller = budget > 0;
         let answer = catch_unwind(AssertUnwindSafe(|| calls::answer(self, call)));
         let answer = answer.unwrap_or_else(|_| Err(Failure::new("Stage failed inside the game. logs has the cause.")));
         let new_errors = shown_to_caller.then(|| {
@@ -136,9 +136,7 @@ impl Session {
         let mut stream = &self.stream;
         let sent = framing::write(&mut stream, &Response::Progress { done, total }, framing::RESPONSE_BYTES);
         // In the middle of a call, only a cancellation or the connection's end can arrive.
-        let silent = stream.set_nonblocking(true).is_ok()
-            && stream.peek(&mut [0]).is_err_and(|error| framing::timed_out(&error));
-        stream.set_nonblocking(false).is_ok() && sent.is_ok() && silent
+        sent.is_ok() && framing::is_quiet(stream)
     }
 
     /// Runs `work` between two frames of the game.

@@ -52,9 +52,7 @@ impl Connection {
 
     /// False once the game has ended or restarted.
     pub fn is_open(&self) -> bool {
-        let quiet = self.stream.set_nonblocking(true).is_ok()
-            && self.stream.peek(&mut [0]).is_err_and(|error| framing::timed_out(&error));
-        quiet && self.stream.set_nonblocking(false).is_ok()
+        framing::is_quiet(&self.stream)
     }
 
     pub fn exchange(&mut self, request: &Request, progress: &dyn Fn(u64, u64) -> bool) -> Result<Reply, Trouble> {

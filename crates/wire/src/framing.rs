@@ -3,6 +3,7 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::io::{self, Read, Write};
+use std::net::TcpStream;
 
 pub const HELLO_BYTES: usize = 1 << 10;
 pub const REQUEST_BYTES: usize = 1 << 20;
@@ -39,4 +40,10 @@ fn too_long(length: usize, limit: usize) -> io::Error {
 /// Whether a read gave up waiting. Systems differ in what they call that.
 pub fn timed_out(error: &io::Error) -> bool {
     matches!(error.kind(), io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut)
+}
+
+/// Whether the stream is open with nothing to read, found without waiting.
+pub fn is_quiet(stream: &TcpStream) -> bool {
+    let quiet = stream.set_nonblocking(true).is_ok() && stream.peek(&mut [0]).is_err_and(|error| timed_out(&error));
+    stream.set_nonblocking(false).is_ok() && quiet
 }

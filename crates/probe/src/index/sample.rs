@@ -275,7 +275,7 @@ impl Index {
     pub fn spot(&mut self, id: NodeId) -> Option<Spot> {
         self.read_views();
         let anchor = self.frame.anchor(id)?;
-        let position = (self.facts(anchor).handle)(self.node(anchor).clone()).transform().translation.into();
+        let position = self.position(anchor);
         Some(Spot {
             world: self.frame.view(self.frame.node(anchor).surface)?.world(self.frame.kind(anchor).space),
             position,
@@ -303,22 +303,21 @@ impl Index {
 
     /// The game as it is now, with the states of `untracked` nodes too.
     pub fn capture(&mut self, untracked: &[NodeId]) -> Frame {
-        let mut clips = Clips::default();
         if self.measured_at != Some(self.epoch) {
-            self.read_views();
-            for place in 0..self.followed.len() {
-                self.sample(place, Depth::Bounds, &mut clips);
-            }
-            self.measured_at = Some(self.epoch);
+            self.measure_all(Depth::Bounds);
         }
-        self.frame_with(untracked, clips)
+        self.frame_with(untracked, Clips::default())
     }
 
     /// Reads all that [`Self::capture`] does, and collision layers too, which few calls need.
     pub fn read_layers(&mut self) {
+        self.measure_all(Depth::Whole);
+    }
+
+    fn measure_all(&mut self, depth: Depth) {
         let mut clips = Clips::default();
         self.read_views();
-        (0..self.followed.len()).for_each(|place| self.sample(place, Depth::Whole, &mut clips));
+        (0..self.followed.len()).for_each(|place| self.sample(place, depth, &mut clips));
         self.measured_at = Some(self.epoch);
     }
 
