@@ -11,7 +11,11 @@ const CRATES: [&str; 4] = ["probe", "model", "wire", "value"];
 fn main() {
     println!("cargo::rerun-if-env-changed=STAGE_PREBUILT_PROBE");
     let out = PathBuf::from(variable("OUT_DIR"));
-    let library = env::var_os("STAGE_PREBUILT_PROBE").map_or_else(|| build_probe(&out), PathBuf::from);
+    let prebuilt = env::var_os("STAGE_PREBUILT_PROBE").map(PathBuf::from);
+    if let Some(prebuilt) = &prebuilt {
+        println!("cargo::rerun-if-changed={}", prebuilt.display());
+    }
+    let library = prebuilt.unwrap_or_else(|| build_probe(&out));
     let bytes = fs::read(&library).unwrap_or_else(|error| panic!("cannot read {}: {error}", library.display()));
     let mut hasher = DefaultHasher::new();
     hasher.write(&bytes);

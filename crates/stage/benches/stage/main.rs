@@ -3,6 +3,7 @@
 mod baseline;
 mod diagnose;
 mod launch;
+mod matrix;
 mod measure;
 mod pictures;
 mod reads;
@@ -21,13 +22,14 @@ const SECTIONS: &[(&str, fn())] = &[
     ("pictures", pictures::run),
     ("baseline", baseline::run),
 ];
+/// These take many minutes, and run only when named.
+const LONG_SECTIONS: &[(&str, fn())] = &[("matrix", matrix::run)];
 
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
     println!("| Measure | Result | Target | |\n|---|---|---|---|");
-    for (name, run) in SECTIONS {
-        if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {
-            run();
-        }
+    let named = SECTIONS.iter().chain(LONG_SECTIONS).filter(|(name, _)| wanted.iter().any(|wanted| wanted == name));
+    for (_, run) in if wanted.is_empty() { SECTIONS.iter().collect::<Vec<_>>() } else { named.collect() } {
+        run();
     }
 }

@@ -1,0 +1,4 @@
+extends Node
+
+var health: int = 100
+var mood: String = "patrol"
