@@ -10,22 +10,19 @@ pub struct Children {
 
 impl Children {
     pub fn new(frame: &Frame) -> Self {
-        let links: Vec<_> =
-            frame.nodes.iter().filter(|(id, _)| *id != ROOT).map(|(id, node)| (node.parent, node.order, id)).collect();
-        let mut starts = vec![0; frame.nodes.capacity() + 2];
-        for (parent, ..) in &links {
-            starts[*parent as usize + 2] += 1;
-        }
+        let links = || frame.tags.iter().filter(|(id, _)| *id != ROOT).map(|(id, tag)| (tag.parent, tag.order, id));
+        let mut starts = vec![0; frame.tags.capacity() + 2];
+        links().for_each(|(parent, ..)| starts[parent as usize + 2] += 1);
         for index in 1..starts.len() {
             starts[index] += starts[index - 1];
         }
-        let mut placed = vec![(0, 0); links.len()];
-        for (parent, order, id) in links {
+        let mut placed = vec![(0, 0); frame.tags.len().saturating_sub(1)];
+        links().for_each(|(parent, order, id)| {
             let next = &mut starts[parent as usize + 1];
             placed[*next as usize] = (order, id);
             *next += 1;
-        }
-        for range in starts.windows(2) {
+        });
+        for range in starts.windows(2).filter(|range| range[1] - range[0] > 1) {
             placed[range[0] as usize..range[1] as usize].sort_unstable();
         }
         Self { starts, ids: placed.into_iter().map(|(_, id)| id).collect() }

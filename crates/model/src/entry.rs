@@ -33,6 +33,9 @@ pub fn entry(frame: &Frame, id: NodeId, detail: Detail) -> Fields {
         entry.extend(changing_fields(kind, state, detail));
     }
     if detail < Detail::Full {
+        if let Some(Value::Object(variables)) = entry.get_mut("state") {
+            variables.retain(|_, value| !value.is_array());
+        }
         entry.retain(|name, value| !goes_without_saying(name, value));
     }
     let limit = if detail == Detail::Full { FULL_VARIABLES } else { STANDARD_VARIABLES };
@@ -58,6 +61,7 @@ pub fn goes_without_saying(name: &str, value: &Value) -> bool {
         "visible" => *value == true,
         "on_wall" | "disabled" => *value == false,
         "text" => *value == "",
+        "state" => value.as_object().is_some_and(Fields::is_empty),
         _ => false,
     }
 }

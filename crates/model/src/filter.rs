@@ -56,9 +56,18 @@ impl Filter {
     }
 
     /// [`Self::accepts`], for many nodes.
-    pub fn matcher(&self, frame: &Frame) -> impl Fn(&Node) -> bool {
+    pub fn matcher(&self, frame: &Frame) -> impl Fn(NodeId) -> bool {
         let kinds: Vec<bool> = frame.kinds.iter().map(|kind| self.accepts_kind(kind)).collect();
-        move |node| kinds[node.kind as usize] && self.accepts_groups(&node.groups)
+        move |id| {
+            let tag = frame.tag(id);
+            kinds[tag.kind as usize]
+                && (self.groups.is_empty() || (tag.is_grouped && self.accepts_groups(&frame.node(id).groups)))
+        }
+    }
+
+    /// Whether it names the node, as it must for a part to be listed.
+    pub fn asks_for(&self, frame: &Frame, node: &Node) -> bool {
+        !self.is_empty() && self.accepts(&frame.kinds[node.kind as usize], &node.groups)
     }
 
     fn accepts_kind(&self, kind: &Kind) -> bool {
@@ -75,6 +84,6 @@ impl Filter {
             return Vec::new();
         }
         let matches = self.matcher(frame);
-        frame.nodes.iter().filter(|(_, node)| node.role != Role::Tracked && matches(node)).map(|(id, _)| id).collect()
+        frame.tags.iter().filter(|(id, tag)| tag.role != Role::Tracked && matches(*id)).map(|(id, _)| id).collect()
     }
 }

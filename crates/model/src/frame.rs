@@ -1,6 +1,6 @@
 //! The whole game at one tick, live or recorded.
 
-use crate::node::{Kind, Node, NodeId, ROOT, Space};
+use crate::node::{Kind, Node, NodeId, ROOT, Role, Space, Tag};
 use crate::state::{Physical, State};
 use crate::table::Table;
 use crate::view::{View, World};
@@ -17,6 +17,7 @@ pub struct Frame {
     pub tick: u64,
     pub time_ms: f64,
     pub nodes: Table<Node>,
+    pub tags: Table<Tag>,
     /// For the nodes that are followed, and those that a query asked for.
     pub states: Table<Arc<State>>,
     pub kinds: Arc<Vec<Arc<Kind>>>,
@@ -83,6 +84,7 @@ impl Frame {
         for group in node.iter().flat_map(|new| &new.groups) {
             *Arc::make_mut(&mut self.group_sizes).entry(group.clone()).or_default() += 1;
         }
+        self.tags.set(id, node.as_ref().map(Tag::from));
         self.nodes.set(id, node);
         self.tree_version += 1;
     }
@@ -98,18 +100,39 @@ impl Frame {
     }
 
     #[inline]
+    pub fn tag(&self, id: NodeId) -> &Tag {
+        self.tags.get(id).expect("a node of this frame")
+    }
+
+    #[inline]
     pub fn kind(&self, id: NodeId) -> &Kind {
-        &self.kinds[self.node(id).kind as usize]
+        &self.kinds[self.tag(id).kind as usize]
+    }
+
+    /// The nodes that snapshots list.
+    pub fn things(&self) -> impl Iterator<Item = (NodeId, &Tag)> {
+        self.tags.iter().filter(|(_, tag)| tag.role == Role::Tracked)
+    }
+
+    /// The nodes whose kind passes a test, which is asked once for each kind.
+    pub fn of_kind(&self, test: impl Fn(&Kind) -> bool) -> impl Iterator<Item = NodeId> {
+        let passes: Vec<bool> = self.kinds.iter().map(|kind| test(kind)).collect();
+        let any = passes.contains(&true);
+        self.tags.iter().take_while(move |_| any).filter(move |(_, tag)| passes[tag.kind as usize]).map(|(id, _)| id)
+    }
+
+    pub fn by_serial(&self, serial: u64) -> Option<NodeId> {
+        self.tags.iter().find(|(_, tag)| tag.serial == serial).map(|(id, _)| id)
     }
 
     /// Whether the slot still holds the node with this serial.
     pub fn holds(&self, id: NodeId, serial: u64) -> bool {
-        self.nodes.get(id).is_some_and(|node| node.serial == serial)
+        self.tags.get(id).is_some_and(|tag| tag.serial == serial)
     }
 
     /// The node itself, then each ancestor up to the root.
     pub fn lineage(&self, id: NodeId) -> impl Iterator<Item = NodeId> {
-        std::iter::successors(Some(id), |&id| (id != ROOT).then(|| self.node(id).parent))
+        std::iter::successors(Some(id), |&id| (id != ROOT).then(|| self.tag(id).parent))
     }
 
     /// The nearest of itself and its ancestors that has a position.
@@ -122,7 +145,7 @@ impl Frame {
     #[inline]
     pub fn place(&self, id: NodeId) -> Option<Place<'_>> {
         let anchor = self.anchor(id)?;
-        let (space, surface) = (self.kind(anchor).space, self.node(anchor).surface);
+        let (space, surface) = (self.kind(anchor).space, self.tag(anchor).surface);
         Some(Place { space, surface, physical: &self.states.get(anchor)?.physical })
     }
 

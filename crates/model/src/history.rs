@@ -5,7 +5,7 @@ mod thin;
 mod track;
 
 pub use compare::{Difference, compare, overlap};
-pub use track::{track, trails};
+pub use track::track;
 
 use crate::children::Children;
 use crate::condition::{Condition, Facts, Verdict};
@@ -13,7 +13,7 @@ use crate::draft::Draft;
 use crate::event::{self, Event, EventKind};
 use crate::filter::Vocabulary;
 use crate::frame::Frame;
-use crate::node::{Node, NodeId};
+use crate::node::{Family, Node, NodeId};
 use crate::perspective::Spot;
 use crate::recording::{Moment, Recording};
 use crate::reference::{Binding, last_name};
@@ -175,8 +175,10 @@ pub fn events(recording: &Recording, filter: &EventFilter, ticks: Ticks, budget:
     let mut binding = filter.node.map(|reference| Binding::new(reference.into()));
     let (mut replay, mut path) = (recording.replay(ticks.clone(), &|_| false), None::<(u64, String)>);
     let mut draft = Draft::new(head(&ticks, 0));
-    let mut total = 0;
+    let (mut total, mut rigid_kinds) = (0, Vec::new());
     while let Some(moment) = replay.advance()? {
+        let new_kinds = moment.frame.kinds.iter().skip(rigid_kinds.len());
+        rigid_kinds.extend(new_kinds.map(|kind| kind.family == Family::RigidBody));
         if let Some(id) = binding.as_mut().map(|binding| binding.get(moment.frame)).transpose()?.flatten()
             && path.as_ref().is_none_or(|(serial, _)| !moment.frame.holds(id, *serial))
         {
@@ -199,10 +201,36 @@ pub fn events(recording: &Recording, filter: &EventFilter, ticks: Ticks, budget:
     if let Some(reference) = filter.node.filter(|_| path.is_none()) {
         return Err(never_there(recording, &ticks, reference));
     }
+    if filter.kinds.is_empty() || filter.kinds.contains(&EventKind::Contact) {
+        let below = path.as_ref().map_or("/", |(_, below)| below);
+        draft.head.extend(unmonitored(recording, *ticks.end(), &rigid_kinds, below)?);
+    }
     draft.head.extend(fields! { "total": total, "events": [] });
     draft.leave_out("events", total.saturating_sub(filter.offset + draft.items.len()));
     draft.offset = Some(filter.offset);
     Ok(draft)
+}
+
+/// Names the rigid bodies at or below a path whose contacts are missing from the events, lest that pass for none.
+fn unmonitored(recording: &Recording, tick: u64, rigid_kinds: &[bool], below: &str) -> Result<Option<(String, Value)>> {
+    if !rigid_kinds.contains(&true) {
+        return Ok(None);
+    }
+    let is_rigid = |node: &Node| rigid_kinds.get(node.kind as usize) == Some(&true);
+    let mut replay = recording.replay(tick..=tick, &is_rigid);
+    let Some(Moment { frame, .. }) = replay.advance()? else { return Ok(None) };
+    let bodies = frame
+        .states
+        .iter()
+        .filter(|(id, state)| state.physical.has(flag::UNMONITORED) && frame.tags.get(*id).is_some());
+    let mut paths =
+        bodies.map(|(id, _)| frame.path(id)).filter(|path| below == "/" || format!("{path}/").starts_with(below));
+    Ok(paths.next().map(|first| {
+        let more =
+            Some(paths.count()).filter(|more| *more > 0).map(|more| format!(" and {more} more")).unwrap_or_default();
+        let why = "contact_monitor is off. Set it and max_contacts_reported, or spatial_inspect shows what touches now";
+        ("contacts_not_recorded".into(), format!("{first}{more}: {why}").into())
+    }))
 }
 
 /// `spatial_snapshot`, in a recorded frame.

@@ -1,7 +1,9 @@
 //! What a node is: the facts that rarely change.
 
 use compact_str::CompactString;
+use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
+use std::hash::BuildHasher;
 
 /// A slot in a frame. Slots are reused; [`Node::serial`] is not.
 pub type NodeId = u32;
@@ -22,6 +24,31 @@ pub struct Node {
     pub role: Role,
     /// The viewport, or for 2D and UI the canvas layer, that draws it.
     pub surface: NodeId,
+}
+
+/// A node less its name and groups: what a pass over a whole frame reads, in a third of the memory.
+#[derive(Clone, Copy, Debug)]
+pub struct Tag {
+    pub serial: u64,
+    pub parent: NodeId,
+    pub order: u32,
+    pub kind: KindId,
+    pub surface: NodeId,
+    pub role: Role,
+    pub is_grouped: bool,
+    pub(crate) name_hash: u32,
+}
+
+pub(crate) fn name_hash(name: &str) -> u32 {
+    FxBuildHasher.hash_one(name) as u32
+}
+
+impl From<&Node> for Tag {
+    fn from(node: &Node) -> Self {
+        let Node { serial, parent, order, kind, surface, role, .. } = *node;
+        let (is_grouped, name_hash) = (!node.groups.is_empty(), name_hash(&node.name));
+        Self { serial, parent, order, kind, surface, role, is_grouped, name_hash }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -104,5 +131,9 @@ pub enum Family {
 impl Family {
     pub fn has_velocity(self) -> bool {
         matches!(self, Family::Character | Family::RigidBody)
+    }
+
+    pub fn moves_or_senses(self) -> bool {
+        self.has_velocity() || self == Family::Area
     }
 }

@@ -2,15 +2,17 @@
 
 use crate::filter::Filter;
 use crate::frame::{Frame, Place};
-use crate::node::{NodeId, ROOT, Role, Space};
+use crate::node::{Family, NodeId, ROOT, Space};
 use crate::view::{View, World, audience};
 use crate::{Result, fail, refuse};
 use glam::Vec3;
 use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use std::rc::Rc;
 
 const RADIUS_3D: f32 = 50.0;
+const CARRIERS_OF_A_CAMERA: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -78,7 +80,7 @@ impl Spot {
     /// A bare point lies in the main window's world if the game is there, else in the fullest one.
     pub fn of_point(frame: &Frame, point: &[f32]) -> Result<Self> {
         let mut population: FxHashMap<World, (bool, bool, usize)> = FxHashMap::default();
-        for (_, node) in frame.nodes.iter().filter(|(_, node)| node.role == Role::Tracked) {
+        for (_, node) in frame.things() {
             let space = frame.kinds[node.kind as usize].space;
             if let Some(view) = frame.view(node.surface).filter(|_| space.dimensions() == point.len()) {
                 let (in_game, in_main_window, count) = population.entry(view.world(space)).or_default();
@@ -122,7 +124,13 @@ pub struct Vantage<'a> {
     radius: Option<f32>,
     culls: bool,
     cameras: Vec<NodeId>,
-    audiences: FxHashMap<(NodeId, Space), Audience<'a>>,
+    /// The nodes that cameras hang from.
+    carriers: Vec<NodeId>,
+    /// The scene's top node, if it only holds the scene's script: where it lies then means nothing.
+    placeless: Option<NodeId>,
+    audiences: FxHashMap<(NodeId, Space), Rc<Audience<'a>>>,
+    /// Neighbours in a frame mostly share one.
+    last_audience: Option<((NodeId, Space), Rc<Audience<'a>>)>,
     /// A 3D node had no camera to be judged by.
     pub lacked_camera: bool,
 }
@@ -149,9 +157,17 @@ impl<'a> Vantage<'a> {
             Perspective::Node => (node, node),
             Perspective::Point => (point, point),
         };
+        let above = |camera| frame.lineage(camera).skip(1).take(CARRIERS_OF_A_CAMERA);
+        let is_placeless = |&id: &NodeId| {
+            let has_no_size = frame.states.get(id).is_some_and(|state| state.physical.bounds == [Vec3::ZERO; 2]);
+            centre.is_none() && scope.radius.is_none() && frame.kind(id).family == Family::Other && has_no_size
+        };
         Ok(Self {
             frame,
             focal,
+            carriers: frame.cameras().flat_map(above).filter(|&id| frame.tag(id).parent != ROOT).collect(),
+            placeless: frame.scene.filter(is_placeless),
+            last_audience: None,
             focus,
             centre,
             radius: scope.radius,
@@ -166,18 +182,32 @@ impl<'a> Vantage<'a> {
         self.cameras.contains(&id)
     }
 
+    pub fn carries_camera(&self, id: NodeId) -> bool {
+        self.carriers.contains(&id)
+    }
+
+    fn meet_audience(&mut self, key @ (surface, space): (NodeId, Space)) {
+        let views = &self.frame.views;
+        self.last_audience = self.frame.view(surface).map(|own| {
+            let audience = self.audiences.entry(key).or_insert_with(|| {
+                let views: Vec<_> =
+                    audience(views, own, space).into_iter().map(|view| (view, view.eye(space))).collect();
+                let has_camera = views.iter().any(|(view, _)| view.camera(space).is_some());
+                Rc::new(Audience { world: own.world(space), views, has_camera })
+            });
+            (key, audience.clone())
+        });
+    }
+
+    #[inline]
     pub fn sight(&mut self, id: NodeId, place: Option<Place>) -> Sighting {
-        let Some((Place { space, surface, physical }, own)) =
-            place.and_then(|place| Some((place, self.frame.view(place.surface)?)))
-        else {
+        let key = place.map(|place| (place.surface, place.space));
+        if let Some(key) = key.filter(|key| self.last_audience.as_ref().is_none_or(|(last, _)| last != key)) {
+            self.meet_audience(key);
+        }
+        let (Some(Place { space, physical, .. }), Some((_, audience))) = (place, &self.last_audience) else {
             return Sighting { sight: Sight::In, distance: f32::INFINITY, shares_focus_world: false };
         };
-        let views = &self.frame.views;
-        let audience = self.audiences.entry((surface, space)).or_insert_with(|| {
-            let views: Vec<_> = audience(views, own, space).into_iter().map(|view| (view, view.eye(space))).collect();
-            let has_camera = views.iter().any(|(view, _)| view.camera(space).is_some());
-            Audience { world: own.world(space), views, has_camera }
-        });
         let here = |spot: Option<Spot>| spot.filter(|spot| spot.world == audience.world).map(|spot| spot.position);
         let eyes = audience.views.iter().map(|(_, eye)| *eye);
         let blind = space == Space::World3D && !audience.has_camera && self.centre.is_none();
@@ -191,7 +221,7 @@ impl<'a> Vantage<'a> {
             (None, None, Some(radius)) => space != Space::Ui && eyes.clone().all(|eye| physical.is_beyond(eye, radius)),
         };
         let is_camera = self.cameras.contains(&id);
-        let sight = if self.focal == Some(id) || (is_camera && self.centre.is_none()) {
+        let sight = if self.focal == Some(id) || self.placeless == Some(id) || (is_camera && self.centre.is_none()) {
             Sight::In
         } else if outside_radius {
             Sight::OutsideRadius

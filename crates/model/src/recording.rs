@@ -3,9 +3,11 @@
 mod chunk;
 mod clip;
 mod series;
+mod trails;
 
 pub use chunk::{Chunk, OpenChunk};
 pub use clip::{CLIP_VERSION, Clip};
+pub use trails::{TRAIL_SECONDS, Trails};
 
 use crate::event::Event;
 use crate::frame::{Change, Frame};
@@ -61,6 +63,7 @@ impl Frame {
 
 /// Takes steps, and keeps as many of the latest as fit its cap.
 pub struct Recorder {
+    pub trails: Trails,
     frame: Frame,
     sealed: VecDeque<Arc<Chunk>>,
     sealed_bytes: usize,
@@ -73,6 +76,7 @@ pub struct Recorder {
 impl Recorder {
     pub fn new(cap_bytes: usize) -> Self {
         Self {
+            trails: Trails::default(),
             frame: Frame::default(),
             sealed: VecDeque::new(),
             sealed_bytes: 0,
@@ -92,6 +96,7 @@ impl Recorder {
             }
         }
         self.open_sealed = None;
+        self.trails.add(&self.frame, &step);
         self.frame.advance(&step);
         let is_first = self.open.is_none();
         let open = self.open.get_or_insert_with(OpenChunk::default);

@@ -1,7 +1,7 @@
 //! Node references: from text to a node, and from a node to text that leads back to it.
 
 use crate::frame::Frame;
-use crate::node::{NodeId, ROOT};
+use crate::node::{NodeId, ROOT, name_hash};
 use crate::show::shorten;
 use crate::{Failure, Result, suggest};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
@@ -59,13 +59,9 @@ impl Frame {
         };
         let mut keys = vec![None; ids.len()];
         let mut open: Vec<_> = ids.iter().enumerate().map(|(index, &id)| (index, start(id))).collect();
-        let names: FxHashSet<u64> = open.iter().map(|(_, tail)| tail.0).collect();
-        let mut rivals: Vec<_> = self
-            .nodes
-            .iter()
-            .map(|(id, node)| (FxBuildHasher.hash_one(&node.name), id))
-            .filter(|tail| names.contains(&tail.0))
-            .collect();
+        let names: FxHashSet<u32> = ids.iter().map(|&id| self.tag(id).name_hash).collect();
+        let mut rivals = Vec::new();
+        self.tags.iter().filter(|(_, tag)| names.contains(&tag.name_hash)).for_each(|(id, _)| rivals.push(start(id)));
         for segments in 1..=16 {
             let mut counts: FxHashMap<u64, usize> = open.iter().map(|(_, tail)| (tail.0, 0)).collect();
             rivals.retain(|tail| counts.get_mut(&tail.0).map(|count| *count += 1).is_some());
@@ -88,10 +84,18 @@ impl Frame {
         self.keys(&[id]).remove(0)
     }
 
+    fn named(&self, name: &str) -> Vec<NodeId> {
+        let (hash, mut ids) = (name_hash(name), Vec::new());
+        // Unlike `collect`, `for_each` runs a table's iterator as plain loops.
+        self.tags.iter().filter(|(_, tag)| tag.name_hash == hash).for_each(|(id, _)| ids.push(id));
+        ids.retain(|&id| self.node(id).name == name);
+        ids
+    }
+
     pub fn look_up(&self, reference: &str) -> Lookup {
         if let Some((_, serial)) = reference.strip_prefix(ELIDED).and_then(|rest| rest.rsplit_once('#')) {
-            let found = self.nodes.iter().find(|(_, node)| Ok(node.serial) == serial.parse());
-            return found.map_or(Lookup::Missing, |(id, _)| Lookup::Found(id));
+            let found = serial.parse().ok().and_then(|serial| self.by_serial(serial));
+            return found.map_or(Lookup::Missing, Lookup::Found);
         }
         let absolute = reference.starts_with('/');
         let path = reference.strip_prefix("/root/").unwrap_or(reference).trim_matches('/');
@@ -100,9 +104,8 @@ impl Frame {
         }
         let last = path.rsplit('/').next().unwrap_or(path);
         // Each node whose path ends so, with the node that the tail hangs from.
-        let matches: Vec<(NodeId, NodeId)> = (self.nodes.iter())
-            .filter(|(id, node)| node.name == last && *id != ROOT)
-            .filter_map(|(id, _)| {
+        let matches: Vec<(NodeId, NodeId)> = (self.named(last).into_iter())
+            .filter_map(|id| {
                 let step = |at: NodeId, name| (at != ROOT && self.node(at).name == name).then(|| self.node(at).parent);
                 Some((id, path.rsplit('/').try_fold(id, step)?))
             })
@@ -146,8 +149,7 @@ impl Frame {
                 };
                 let names = self.nodes.iter().map(|(_, node)| node.name.as_str()).filter(worth_scoring).take(10_000);
                 let near: Vec<String> = (suggest::near_misses(last, names, 3).into_iter())
-                    .filter_map(|name| self.nodes.iter().find(|(_, node)| node.name == name))
-                    .map(|(id, _)| self.path(id))
+                    .filter_map(|name| Some(self.path(*self.named(name).first()?)))
                     .collect();
                 let advice = if near.is_empty() {
                     "scene_tree's find searches by name, class, group, script or text".into()

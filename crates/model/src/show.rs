@@ -66,3 +66,15 @@ pub fn shorten(text: &str, limit: usize) -> Cow<'_, str> {
         None => text.into(),
     }
 }
+
+/// Fewer tokens than these fields take as JSON: a name and what follows it are two, and so are a number and its comma.
+pub fn least_tokens(fields: &Fields) -> usize {
+    let of_value = |value: &Value| match value {
+        Value::Object(fields) => least_tokens(fields),
+        Value::Array(items) => 2 * items.len(),
+        Value::String(text) if text.is_empty() => 0,
+        Value::String(text) => 2 + text.matches('/').count().min(4),
+        _ => 2,
+    };
+    fields.values().map(|value| 2 + of_value(value)).sum()
+}

@@ -2,9 +2,9 @@
 
 use crate::children::Children;
 use crate::cluster::{self, Cluster, OTHER};
-use crate::entry::{Detail, entry};
+use crate::entry::{Detail, MORE, entry};
 use crate::frame::Frame;
-use crate::node::{NodeId, Role, Space};
+use crate::node::{NodeId, ROOT, Role, Space};
 use crate::perspective::{Scope, Sight, Vantage};
 use crate::rank::{Candidate, Labels, rank};
 use crate::show::{self, Fields};
@@ -14,9 +14,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 const LISTED_CHILDREN: usize = 12;
-/// No entry is cheaper than this, as text and as JSON.
+const LISTED_VARIABLES: usize = 12;
+/// No entry is cheaper than this as text.
 const TOKENS_PER_LINE: usize = 7;
-const TOKENS_PER_ENTRY: usize = 24;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -56,6 +56,8 @@ pub struct Picture {
     pub named_clusters: usize,
     /// By cluster, the members that `offset` skipped.
     pub skipped: Vec<usize>,
+    /// They come with the second entry, so that they never take the place of the first.
+    pub variables: Fields,
     pub entries: Vec<Listed>,
 }
 
@@ -79,21 +81,21 @@ pub fn snapshot(frame: &Frame, query: &SnapshotQuery, budget: usize, named_befor
     let labels = Labels::new(frame);
     let mut vantage = Vantage::new(frame, &query.scope)?;
     let (matches, asks_for_parts) = (query.scope.filter.matcher(frame), !query.scope.filter.is_empty());
-    let mut candidates = Vec::new();
-    let (mut node_count, mut notes) = (0, Fields::new());
-    for (id, node) in frame.nodes.iter() {
-        let (tracked, focal) = (node.role == Role::Tracked, vantage.focal == Some(id));
-        let wanted = focal || ((tracked || asks_for_parts) && matches(node));
+    let (mut candidates, mut node_count, mut notes) = (Vec::with_capacity(frame.states.len()), 0, Fields::new());
+    let (focal, mut unrecorded) = (vantage.focal, None);
+    frame.tags.iter().for_each(|(id, tag)| {
+        let tracked = tag.role == Role::Tracked;
+        let wanted = focal == Some(id) || ((tracked || asks_for_parts) && matches(id));
         node_count += usize::from(tracked || wanted);
-        if wanted && !tracked && frame.anchor(id).is_some() && frame.place(id).is_none() {
-            fail!(
-                "{} was not recorded: it is a part or container. spatial_watch records any node from then on.",
-                frame.path(id)
-            );
-        }
         if wanted {
+            if !tracked && frame.anchor(id).is_some() && frame.place(id).is_none() {
+                unrecorded.get_or_insert(id);
+            }
             candidates.push(Candidate::new(frame, &labels, &mut vantage, id));
         }
+    });
+    if let Some(path) = unrecorded.map(|id| frame.path(id)) {
+        fail!("{path} was not recorded: it is a part or container. spatial_watch records any node from then on.");
     }
     if let Some(label) = &query.expand {
         let members = expanded(label, &candidates, &labels, named_before)?;
@@ -113,33 +115,34 @@ pub fn snapshot(frame: &Frame, query: &SnapshotQuery, budget: usize, named_befor
     }
     let mut cluster_of = vec![0; labels.names.len()];
     census.iter().enumerate().for_each(|(index, kind)| cluster_of[kind.label as usize] = index);
-    let count = |sight| candidates.iter().filter(|candidate| candidate.sighting.sight == sight).count();
-    let (filtered, offscreen, outside_radius) =
-        (node_count - candidates.len(), count(Sight::Offscreen), count(Sight::OutsideRadius));
-    candidates.retain(|candidate| candidate.sighting.sight == Sight::In);
+    let (filtered, mut offscreen, mut outside_radius) = (node_count - candidates.len(), 0, 0);
+    candidates.retain(|Candidate { sighting, .. }| {
+        offscreen += usize::from(sighting.sight == Sight::Offscreen);
+        outside_radius += usize::from(sighting.sight == Sight::OutsideRadius);
+        sighting.sight == Sight::In
+    });
     rank(&mut candidates, &labels, &vantage);
 
     let (before, rest) = candidates.split_at(query.offset.min(candidates.len()));
     let mut skipped = vec![0; census.len()];
     before.iter().for_each(|candidate| skipped[cluster_of[candidate.label as usize]] += 1);
-    let cheapest = if query.as_text { TOKENS_PER_LINE } else { TOKENS_PER_ENTRY }
-        * if detail == Detail::Full && query.scope.filter.is_empty() { 2 } else { 1 };
-    let listed = &rest[..rest.len().min(budget / cheapest + 1)];
-    let nearest = census.iter().map(|kind| kind.nearest.2);
-    let mut keys =
-        frame.keys(&listed.iter().map(|candidate| candidate.id).chain(nearest).collect::<Vec<_>>()).into_iter();
     let children = (detail == Detail::Full).then(|| Children::new(frame));
-    let entries = (listed.iter().zip(&mut keys))
-        .map(|(candidate, key)| {
-            let mut fields = entry(frame, candidate.id, detail);
-            if candidate.sighting.shares_focus_world && vantage.focal != Some(candidate.id) {
-                let space = frame.place(candidate.id).map_or(Space::Nowhere, |place| place.space);
-                fields.insert("distance".into(), show::rounded(candidate.sighting.distance, space.decimals()));
-            }
-            fields.extend(children.iter().flat_map(|children| structure(frame, children, candidate.id)));
-            Listed { id: candidate.id, key, cluster: cluster_of[candidate.label as usize], fields }
-        })
-        .collect();
+    let mut room = budget as isize;
+    let described = rest.iter().map_while(|candidate| {
+        (room >= 0).then_some(())?;
+        let mut fields = entry(frame, candidate.id, detail);
+        if candidate.sighting.shares_focus_world && vantage.focal != Some(candidate.id) {
+            let space = frame.place(candidate.id).map_or(Space::Nowhere, |place| place.space);
+            fields.insert("distance".into(), show::rounded(candidate.sighting.distance, space.decimals()));
+        }
+        fields.extend(children.iter().flat_map(|children| structure(frame, children, candidate.id)));
+        room -= if query.as_text { TOKENS_PER_LINE } else { show::least_tokens(&fields) } as isize;
+        Some(Listed { id: candidate.id, key: String::new(), cluster: cluster_of[candidate.label as usize], fields })
+    });
+    let mut entries: Vec<Listed> = described.collect();
+    let nearest = census.iter().map(|kind| kind.nearest.2);
+    let mut keys = frame.keys(&entries.iter().map(|entry| entry.id).chain(nearest).collect::<Vec<_>>()).into_iter();
+    entries.iter_mut().zip(&mut keys).for_each(|(entry, key)| entry.key = key);
     let clusters = census.iter().map(|kind| Cluster {
         label: labels.names[kind.label as usize].clone(),
         count: kind.count,
@@ -149,6 +152,10 @@ pub fn snapshot(frame: &Frame, query: &SnapshotQuery, budget: usize, named_befor
     if vantage.lacked_camera {
         notes.extend(fields! { "camera": "none, so nothing is culled", "looked_from": [0, 0, 0] });
     }
+    let is_overview = detail != Detail::Summary
+        && !asks_for_parts
+        && vantage.focus.is_none()
+        && (focal, query.offset, &query.expand) == (None, 0, &None);
     Ok(Picture {
         timestamp_ms: frame.time_ms.round() as u64,
         cursor: None,
@@ -160,12 +167,32 @@ pub fn snapshot(frame: &Frame, query: &SnapshotQuery, budget: usize, named_befor
         offset: before.len(),
         notes,
         summary: detail == Detail::Summary && query.expand.is_none(),
-        focal_first: listed.first().is_some_and(|first| Some(first.id) == vantage.focal),
+        focal_first: entries.first().is_some_and(|first| Some(first.id) == vantage.focal),
         clusters: clusters.collect(),
         named_clusters,
         skipped,
+        variables: if is_overview { game_variables(frame) } else { Fields::new() },
         entries,
     })
+}
+
+/// The first variables of the scene's script and of autoloads, where these have no place: a score, a game's state.
+fn game_variables(frame: &Frame) -> Fields {
+    let mut holders: Vec<NodeId> =
+        frame.of_kind(|kind| kind.space == Space::Nowhere && !kind.variables.is_empty()).collect();
+    holders.retain(|&id| frame.tag(id).parent == ROOT);
+    holders.sort_by_key(|&id| (frame.scene != Some(id), frame.tag(id).serial));
+    let mut room = LISTED_VARIABLES;
+    let shown = holders.into_iter().filter_map(|id| {
+        let Value::Object(all) = entry(frame, id, Detail::Standard).shift_remove("state")? else { return None };
+        let (count, own) = (all.len(), all.into_iter().filter(|(name, _)| name != MORE).take(room));
+        let mut own: Fields = own.collect();
+        room -= own.len();
+        (!own.is_empty()).then_some(())?;
+        own.extend((own.len() < count).then(|| (MORE.into(), "more".into())));
+        Some((frame.path(id), own.into()))
+    });
+    shown.collect()
 }
 
 /// By label, whether the cluster holds that kind.
@@ -234,6 +261,9 @@ impl Picture {
         let clusters = steps.checked_sub(1).map(|named| self.shown_clusters(named.min(self.named_clusters), shown));
         if let Some(clusters) = clusters.filter(|clusters| self.summary || !clusters.is_empty()) {
             reply.insert("clusters".into(), clusters.into());
+        }
+        if !self.variables.is_empty() && steps >= self.cluster_steps() + self.entries.len().min(2) {
+            reply.insert("variables".into(), self.variables.clone().into());
         }
         let nodes: Fields =
             self.entries[..shown].iter().map(|listed| (listed.key.clone(), listed.fields.clone().into())).collect();

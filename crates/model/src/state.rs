@@ -27,6 +27,8 @@ pub mod flag {
     pub const CLIPPED: u32 = 1 << 5;
     /// It is set visible, and an ancestor hides it.
     pub const HIDDEN_ABOVE: u32 = 1 << 6;
+    /// A rigid body with `contact_monitor` off, of whose contacts the engine tells nobody.
+    pub const UNMONITORED: u32 = 1 << 7;
 }
 
 /// 2D nodes lie in the plane z = 0.
@@ -54,6 +56,7 @@ impl Default for Physical {
 
 /// By bits, so that a NaN that stays NaN is no change.
 impl PartialEq for Physical {
+    #[inline]
     fn eq(&self, other: &Self) -> bool {
         self.words() == other.words()
     }
@@ -72,10 +75,12 @@ impl Physical {
         self.flags = if on { self.flags | flag } else { self.flags & !flag };
     }
 
+    #[inline]
     pub fn transform(&self) -> Affine3A {
         Affine3A::from_cols(self.basis[0].into(), self.basis[1].into(), self.basis[2].into(), self.position.into())
     }
 
+    #[inline]
     pub fn set_transform(&mut self, transform: Affine3A) {
         let axes = transform.matrix3;
         self.basis = [axes.x_axis.into(), axes.y_axis.into(), axes.z_axis.into()];
@@ -97,6 +102,7 @@ impl Physical {
     }
 
     /// Whether all of it is further than `radius` from `point`; quick where that is plain from its size.
+    #[inline]
     pub fn is_beyond(&self, point: Vec3, radius: f32) -> bool {
         let distance = point.distance(self.position);
         let extent = self.bounds[0].abs().max(self.bounds[1].abs());
@@ -146,6 +152,7 @@ impl Physical {
 /// Longer text is kept with an ellipsis in place of its end.
 pub const SCALAR_TEXT_CHARS: usize = 200;
 
+/// A value that is small enough to record on every tick.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub enum Scalar {
     /// The variable holds something else at the moment.
@@ -155,6 +162,10 @@ pub enum Scalar {
     Int(i64),
     Float(f64),
     Text(CompactString),
+    Vector2([f32; 2]),
+    Vector3([f32; 3]),
+    Vector2i([i32; 2]),
+    Vector3i([i32; 3]),
 }
 
 impl PartialEq for Scalar {
@@ -165,6 +176,10 @@ impl PartialEq for Scalar {
             (Scalar::Int(a), Scalar::Int(b)) => a == b,
             (Scalar::Float(a), Scalar::Float(b)) => a.to_bits() == b.to_bits(),
             (Scalar::Text(a), Scalar::Text(b)) => a == b,
+            (Scalar::Vector2(a), Scalar::Vector2(b)) => a.map(f32::to_bits) == b.map(f32::to_bits),
+            (Scalar::Vector3(a), Scalar::Vector3(b)) => a.map(f32::to_bits) == b.map(f32::to_bits),
+            (Scalar::Vector2i(a), Scalar::Vector2i(b)) => a == b,
+            (Scalar::Vector3i(a), Scalar::Vector3i(b)) => a == b,
             _ => false,
         }
     }
@@ -175,6 +190,8 @@ impl Scalar {
         Some(match self {
             Scalar::Float(value) => show::significant(*value),
             Scalar::Text(text) => show::shorten(text, 80).into(),
+            Scalar::Vector2(parts) => show::vector(parts, 2),
+            Scalar::Vector3(parts) => show::vector(parts, 2),
             _ => return self.exact(),
         })
     }
@@ -186,6 +203,10 @@ impl Scalar {
             Scalar::Int(value) => (*value).into(),
             Scalar::Float(value) => show::number(*value),
             Scalar::Text(text) => text.as_str().into(),
+            Scalar::Vector2(parts) => parts.map(show::single).into(),
+            Scalar::Vector3(parts) => parts.map(show::single).into(),
+            Scalar::Vector2i(parts) => (*parts).into(),
+            Scalar::Vector3i(parts) => (*parts).into(),
         })
     }
 }

@@ -48,6 +48,18 @@ impl<T: Clone> Table<T> {
         *slot = value;
     }
 
+    /// The indices at which only one of the two is filled, or they are not the same. What they share costs nothing.
+    pub fn differing<'a>(&'a self, other: &'a Self, same: impl Fn(&T, &T) -> bool + 'a) -> impl Iterator<Item = u32> {
+        let address = |table: &Self, chunk: usize| table.chunks.get(chunk).map(Arc::as_ptr);
+        let unshared = (0..self.chunks.len().max(other.chunks.len()))
+            .filter(move |&chunk| address(self, chunk) != address(other, chunk));
+        let indices = unshared.flat_map(|chunk| (chunk * CHUNK) as u32..((chunk + 1) * CHUNK) as u32);
+        indices.filter(move |&index| match (self.get(index), other.get(index)) {
+            (Some(own), Some(others)) => !same(own, others),
+            (own, others) => own.is_some() != others.is_some(),
+        })
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (u32, &T)> {
         self.chunks.iter().enumerate().flat_map(|(chunk, slots)| {
             let first = (chunk * CHUNK) as u32;

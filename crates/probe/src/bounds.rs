@@ -1,9 +1,11 @@
 //! How big a node is, in its own space.
 
 use crate::geometry::{Corners, aabb_corners, around, flat, rect_corners, transformed, union, vec3};
+use crate::index::direct;
 use glam::{Affine3A, Vec3, Vec3A};
 use godot::classes::*;
 use godot::prelude::*;
+use rustc_hash::FxHashMap;
 
 /// For what has no edge, such as the sun or a world boundary.
 pub const EVERYWHERE: Corners = [Vec3::splat(-1e30), Vec3::splat(1e30)];
@@ -30,6 +32,9 @@ pub enum Extent {
     Control(Gd<Control>),
     Everywhere,
 }
+
+/// By resource, since many nodes share one. Good while the game stands still.
+pub type ShapeSizes = FxHashMap<InstanceId, Option<Corners>>;
 
 pub type Cast<T> = fn(Gd<Node>) -> T;
 
@@ -66,15 +71,22 @@ impl Extent {
     }
 
     pub fn measure(&self) -> Option<Corners> {
+        self.measure_with(&mut ShapeSizes::default())
+    }
+
+    pub fn measure_with(&self, sizes: &mut ShapeSizes) -> Option<Corners> {
         let outline = |points: PackedVector2Array| around(points.as_slice().iter().copied().map(flat));
         match self {
             Extent::Everywhere => Some(EVERYWHERE),
-            Extent::Visual3D(visual) => Some(aabb_corners(crate::index::direct::aabb(visual))),
+            Extent::Visual3D(visual) => Some(aabb_corners(direct::aabb(visual))),
             // Without a renderer the engine does not know where the instances are.
             Extent::MultiMesh3D(meshes) => {
                 Some(Some(meshes.get_aabb()).filter(|aabb| aabb.has_surface()).map_or(EVERYWHERE, aabb_corners))
             }
-            Extent::Shape3D(shape) => shape_3d(shape.get_shape()?),
+            Extent::Shape3D(shape) => {
+                let shape = shape.get_shape()?;
+                *sizes.entry(shape.instance_id_unchecked()).or_insert_with(|| shape_3d(shape))
+            }
             Extent::Polygon3D(polygon) => {
                 let ([low, high], half_depth) = (outline(polygon.get_polygon())?, Vec3::Z * polygon.get_depth() / 2.0);
                 Some([low - half_depth, high + half_depth])
@@ -83,7 +95,11 @@ impl Extent {
                 let [low, high] = around(grid.get_used_cells().iter_shared().map(|cell| vec3(cell.to_vector3())))?;
                 Some([low, high + 1.0].map(|corner| corner * vec3(grid.get_cell_size())))
             }
-            Extent::Sprite(sprite) => sprite.get_texture().map(|_| rect_corners(sprite.get_rect())),
+            Extent::Sprite(sprite) => {
+                let rect = direct::sprite_rect(sprite);
+                // Without a texture the engine answers with one pixel.
+                (rect.size != Vector2::ONE || sprite.get_texture().is_some()).then(|| rect_corners(rect))
+            }
             Extent::Animated(sprite) => {
                 let (frames, animation, frame) =
                     (sprite.get_sprite_frames()?, sprite.get_animation(), sprite.get_frame());
@@ -104,7 +120,13 @@ impl Extent {
             Extent::Light2D(light) => Some(centred(flat(light.get_texture()?.get_size() * light.get_texture_scale()))),
             Extent::Shape2D(shape) => {
                 let shape = shape.get_shape()?;
-                Some(if shape.is_class("WorldBoundaryShape2D") { EVERYWHERE } else { rect_corners(shape.get_rect()) })
+                *sizes.entry(shape.instance_id_unchecked()).or_insert_with(|| {
+                    Some(if shape.is_class("WorldBoundaryShape2D") {
+                        EVERYWHERE
+                    } else {
+                        rect_corners(shape.get_rect())
+                    })
+                })
             }
             Extent::CollisionPolygon(polygon) => outline(polygon.get_polygon()),
             Extent::TileLayer(layer) => {
@@ -114,7 +136,7 @@ impl Extent {
                 let map = map.clone().cast::<TileMap>();
                 tiles(map.get_used_rect(), map.get_tileset()?, |cell| map.map_to_local(cell))
             }
-            Extent::Control(control) => Some([Vec3::ZERO, flat(control.get_size())]),
+            Extent::Control(control) => Some([Vec3::ZERO, flat(direct::size(control))]),
         }
     }
 }
@@ -153,6 +175,7 @@ pub fn shape_3d(shape: Gd<Shape3D>) -> Option<Corners> {
 }
 
 /// The box around parts, each given with its global transform, in the space of their owner.
+#[inline]
 pub fn combined(owner: Affine3A, parts: impl Iterator<Item = (Corners, Affine3A)>) -> Option<Corners> {
     let mut to_owner = None;
     let boxes = parts.map(|(corners, global)| match corners == EVERYWHERE || global == owner {

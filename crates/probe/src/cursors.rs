@@ -27,6 +27,7 @@ pub struct Kept {
 }
 
 /// A `scene_tree` list as it stood.
+#[derive(Clone, Default)]
 pub struct KeptList {
     pub frame: Frame,
     pub epoch: u64,

@@ -4,6 +4,7 @@
 //! `_ready`, and whatever its maker did to it in the same frame.
 
 pub mod direct;
+mod followed;
 mod handle;
 mod journal;
 mod kinds;
@@ -17,10 +18,10 @@ pub use kinds::KindFacts;
 use crate::game::root_of;
 use crate::shared::{Lock, Shared};
 use compact_str::CompactString;
+use followed::Followed;
 use godot::prelude::*;
 use kinds::Kinds;
 use rustc_hash::{FxHashMap, FxHashSet};
-use sample::Followed;
 use stage_model::Result;
 use stage_model::children::Children;
 use stage_model::event::{Event, EventKind};
@@ -70,14 +71,15 @@ pub struct Index {
     serials: u64,
     kinds: Kinds,
     followed: Vec<Followed>,
+    /// For each of those, the tick from which it counts as still.
+    still_from: Vec<u64>,
     surfaces: Vec<NodeId>,
     groups: verify::Groups,
     next_to_verify: usize,
-    children: Option<(u64, Rc<Children>)>,
+    children: Option<(u64, Arc<Children>)>,
     /// Epochs.
     measured_at: Option<u64>,
     views_read_at: Option<u64>,
-    next_to_measure: usize,
 }
 
 impl Index {
@@ -100,7 +102,6 @@ impl Index {
             journal: Default::default(),
             arrivals: Vec::new(),
             views_read_at: None,
-            next_to_measure: 0,
             epoch: 0,
             shared,
             tree,
@@ -110,6 +111,7 @@ impl Index {
             serials: 0,
             kinds: Kinds::default(),
             followed: Vec::new(),
+            still_from: Vec::new(),
             surfaces: Vec::new(),
             groups: verify::Groups::default(),
             next_to_verify: 0,
@@ -131,7 +133,7 @@ impl Index {
     }
 
     pub fn facts(&self, id: NodeId) -> &Rc<KindFacts> {
-        &self.kinds.facts[self.frame.node(id).kind as usize]
+        &self.kinds.facts[self.frame.tag(id).kind as usize]
     }
 
     pub fn id_of(&self, instance: InstanceId) -> Option<NodeId> {
@@ -259,13 +261,13 @@ impl Index {
     }
 
     /// Child lists in the engine's present order.
-    pub fn children(&mut self) -> Rc<Children> {
+    pub fn children(&mut self) -> Arc<Children> {
         let mut children = match self.children.take() {
             Some((version, children)) if version == self.frame.tree_version => children,
-            _ => Rc::new(Children::new(&self.frame)),
+            _ => Arc::new(Children::new(&self.frame)),
         };
         if MAYBE_REORDERED.swap(false, Ordering::Relaxed) && self.mend_order(&children) {
-            children = Rc::new(Children::new(&self.frame));
+            children = Arc::new(Children::new(&self.frame));
         }
         self.children = Some((self.frame.tree_version, children.clone()));
         children
@@ -275,9 +277,9 @@ impl Index {
         let mut mended = false;
         for parent in 0..self.slots.len() as NodeId {
             let ids = children.of(parent);
-            let place = |id: &NodeId| self.node(*id).get_index_ex().include_internal(true).done();
+            let place = |id: &NodeId| direct::place(self.node(*id), &true);
             if ids.len() > 1 && !ids.iter().map(place).is_sorted() {
-                let places: Vec<i32> = ids.iter().map(place).collect();
+                let places: Vec<i64> = ids.iter().map(place).collect();
                 ids.iter().zip(places).for_each(|(id, place)| self.edit(*id, |node| node.order = place as u32));
                 mended = true;
             }

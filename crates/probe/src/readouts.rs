@@ -1,69 +1,87 @@
 //! What controls show to the player. Engine getters are called directly, so no script runs.
 
+use crate::index::direct;
 use godot::classes::*;
 use godot::prelude::*;
 use stage_model::state::SCALAR_TEXT_CHARS;
+
+/// A readout of one node, which must be in the index when it is called.
+pub type Reader = Box<dyn Fn() -> Variant>;
 
 pub struct Readout {
     pub class: &'static str,
     pub property: &'static str,
     /// Too slow to read on every tick.
     pub costly: bool,
-    pub read: fn(Gd<Node>) -> Variant,
+    pub reader: fn(Gd<Node>) -> Reader,
 }
 
 pub const SECRET: &str = "<secret>";
 
-const fn readout(class: &'static str, property: &'static str, read: fn(Gd<Node>) -> Variant) -> Readout {
-    Readout { class, property, costly: false, read }
+/// The node is cast once, since that costs more than a read.
+macro_rules! readout {
+    ($class:ident, $property:literal, |$node:ident| $read:expr) => {
+        Readout {
+            class: stringify!($class),
+            property: $property,
+            costly: false,
+            reader: |node| {
+                let $node = node.cast::<$class>();
+                Box::new(move || $read.to_variant())
+            },
+        }
+    };
+}
+
+impl Readout {
+    pub fn read(&self, node: &Gd<Node>) -> Variant {
+        (self.reader)(node.clone())()
+    }
 }
 
 pub static READOUTS: &[Readout] = &[
-    readout("Label", "text", |node| node.cast::<Label>().get_text().to_variant()),
-    readout("Label3D", "text", |node| node.cast::<Label3D>().get_text().to_variant()),
-    readout("Button", "text", |node| node.cast::<Button>().get_text().to_variant()),
-    readout("LinkButton", "text", |node| node.cast::<LinkButton>().get_text().to_variant()),
-    readout("FoldableContainer", "text", |node| node.cast::<FoldableContainer>().get_title().to_variant()),
-    readout("LineEdit", "text", |node| {
-        let field = node.cast::<LineEdit>();
-        if field.is_secret() && !field.get_text().is_empty() {
-            SECRET.to_variant()
-        } else {
-            field.get_text().to_variant()
-        }
-    }),
-    readout("TextEdit", "text", |node| {
-        let (editor, mut text) = (node.cast::<TextEdit>(), String::new());
-        for line in 0..editor.get_line_count() {
-            if text.len() > 4 * SCALAR_TEXT_CHARS {
-                break;
-            }
-            text += if line == 0 { "" } else { "\n" };
-            text += &crate::values::text_head::<String>(&editor.get_line(line), SCALAR_TEXT_CHARS);
-        }
-        text.to_variant()
-    }),
-    Readout {
-        costly: true,
-        ..readout("RichTextLabel", "text", |node| node.cast::<RichTextLabel>().get_parsed_text().to_variant())
-    },
-    readout("BaseButton", "button_pressed", |node| {
-        let button = node.cast::<BaseButton>();
-        // Buttons that open a menu use the toggle for "is open".
-        let toggles = button.is_toggle_mode()
-            && !["OptionButton", "MenuButton", "ColorPickerButton"].iter().any(|class| button.is_class(*class));
-        if toggles { button.is_pressed().to_variant() } else { Variant::nil() }
-    }),
-    readout("BaseButton", "disabled", |node| node.cast::<BaseButton>().is_disabled().to_variant()),
-    readout("Range", "value", |node| node.cast::<Range>().get_value().to_variant()),
-    readout("TabBar", "current_tab", |node| node.cast::<TabBar>().get_current_tab().to_variant()),
-    readout("TabContainer", "current_tab", |node| node.cast::<TabContainer>().get_current_tab().to_variant()),
+    readout!(Label, "text", |label| direct::label_text(&label)),
+    readout!(Label3D, "text", |label| direct::label_text_3d(&label)),
+    readout!(Button, "text", |button| direct::button_text(&button)),
+    readout!(LinkButton, "text", |link| link.get_text()),
+    readout!(FoldableContainer, "text", |container| container.get_title()),
+    readout!(LineEdit, "text", |field| line(&field)),
+    readout!(TextEdit, "text", |editor| first_lines(&editor)),
+    Readout { costly: true, ..readout!(RichTextLabel, "text", |label| label.get_parsed_text()) },
+    readout!(BaseButton, "button_pressed", |button| toggle(&button)),
+    readout!(BaseButton, "disabled", |button| direct::disabled(&button)),
+    readout!(Range, "value", |range| direct::range_value(&range)),
+    readout!(TabBar, "current_tab", |tabs| tabs.get_current_tab()),
+    readout!(TabContainer, "current_tab", |tabs| tabs.get_current_tab()),
 ];
+
+fn line(field: &LineEdit) -> GString {
+    let text = field.get_text();
+    if !text.is_empty() && field.is_secret() { SECRET.into() } else { text }
+}
+
+fn first_lines(editor: &TextEdit) -> String {
+    let mut text = String::new();
+    for line in 0..editor.get_line_count() {
+        if text.len() > 4 * SCALAR_TEXT_CHARS {
+            break;
+        }
+        text += if line == 0 { "" } else { "\n" };
+        text += &crate::values::text_head::<String>(&editor.get_line(line), SCALAR_TEXT_CHARS);
+    }
+    text
+}
+
+fn toggle(button: &Gd<BaseButton>) -> Variant {
+    // Buttons that open a menu use the toggle for "is open".
+    let opens_menu = || ["OptionButton", "MenuButton", "ColorPickerButton"].iter().any(|class| button.is_class(*class));
+    if direct::toggles(button) && !opens_menu() { direct::pressed(button).to_variant() } else { Variant::nil() }
+}
 
 /// Every text that the node shows, whole, as written and as translated.
 pub fn texts(node: &Gd<Node>, readouts: &[&Readout]) -> Vec<String> {
     let own = readouts.iter().filter(|readout| readout.property == "text");
-    let mut texts: Vec<GString> = own.map(|readout| (readout.read)(node.clone()).stringify()).collect();
+    let mut texts: Vec<GString> = own.map(|readout| readout.read(node).stringify()).collect();
     match_class! { node.clone(),
         editor @ TextEdit => texts = vec![editor.get_text(), editor.get_placeholder()],
         field @ LineEdit => texts.push(field.get_placeholder()),

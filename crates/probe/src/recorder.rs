@@ -1,7 +1,6 @@
 //! The flight recorder. The main thread hands over what changed; encoding and disk are another thread's work.
 
 use crate::game::Game;
-use crate::server::Session;
 use crate::shared::{Lock, Shared};
 use glam::Vec3;
 use godot::classes::Performance;
@@ -9,7 +8,6 @@ use godot::classes::performance::Monitor;
 use godot::obj::Singleton;
 use stage_model::event::{Event, EventKind};
 use stage_model::history;
-use stage_model::node::NodeId;
 use stage_model::recording::{self, Clip, Recording, Step};
 use stage_model::{Doing, Result};
 use stage_wire::clips::{Clips, Journal, Shelf, Stored};
@@ -60,6 +58,11 @@ impl Recorder {
     /// Needs nothing of the main thread, so it answers for a stalled game too.
     pub fn recording(&self) -> Recording {
         self.catch_up().recording()
+    }
+
+    /// Where the nodes with these serials have been in the last seconds up to this time; oldest first.
+    pub fn trails(&self, serials: &[u64], until_ms: f64) -> Vec<Vec<Vec3>> {
+        self.catch_up().trails.of(serials, until_ms)
     }
 
     /// Those of these events that are still kept, and how many are not.
@@ -128,14 +131,6 @@ impl Shared {
         let recording = self.recorder.recording();
         recording.clamp(None, None)?;
         std::fs::write(file, self.clip(recording).encode()).doing("write the clip")
-    }
-}
-
-impl Session {
-    /// Where these nodes, each with its serial, have been in the last ticks; oldest first.
-    pub fn trails(&self, nodes: &[(NodeId, u64)], ticks: u64) -> Result<Vec<Vec<Vec3>>> {
-        let now = self.frame.unwrap_or(self.shared.tick());
-        history::trails(&self.shared.recorder.recording(), nodes, now.saturating_sub(ticks)..=now)
     }
 }
 

@@ -28,6 +28,10 @@ pub fn scalar(value: &Variant) -> Scalar {
         Type::INT => Scalar::Int(value.to()),
         Type::FLOAT => Scalar::Float(value.to()),
         Type::STRING | Type::STRING_NAME => Scalar::Text(text_head(&value.stringify(), SCALAR_TEXT_CHARS)),
+        Type::VECTOR2 => Scalar::Vector2(value.to::<Vector2>().to_array()),
+        Type::VECTOR3 => Scalar::Vector3(value.to::<Vector3>().to_array()),
+        Type::VECTOR2I => Scalar::Vector2i(value.to::<Vector2i>().to_array()),
+        Type::VECTOR3I => Scalar::Vector3i(value.to::<Vector3i>().to_array()),
         _ => Scalar::Absent,
     }
 }

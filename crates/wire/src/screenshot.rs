@@ -165,10 +165,6 @@ pub struct Plan {
     pub left_out: usize,
 }
 
-impl Plan {
-    pub const TRAIL_SECONDS: u32 = 2;
-}
-
 #[derive(Serialize, Deserialize)]
 pub struct Shape {
     pub form: Form,

@@ -2,11 +2,10 @@
 
 use super::{Ticks, could_be, head, never_there, recorded, thin};
 use crate::draft::Draft;
-use crate::node::{Node, NodeId, Space};
+use crate::node::{NodeId, Space};
 use crate::recording::{FIGURES, Moment, Recording};
 use crate::reference::Binding;
 use crate::{Failure, Result, field, fields, show, suggest};
-use glam::Vec3;
 use serde_json::Value;
 
 /// A node's properties or, without a node, the engine's figures.
@@ -111,19 +110,4 @@ fn rounded(value: Value) -> Value {
         Value::String(text) => show::shorten(&text, 80).into(),
         other => other,
     }
-}
-
-/// Where each node, given with its serial, was in these ticks; oldest first.
-pub fn trails(recording: &Recording, nodes: &[(NodeId, u64)], ticks: Ticks) -> Result<Vec<Vec<Vec3>>> {
-    let serials: rustc_hash::FxHashSet<u64> = nodes.iter().map(|(_, serial)| *serial).collect();
-    let wanted = |node: &Node| serials.contains(&node.serial);
-    let (mut replay, mut trails) = (recording.replay(ticks, &wanted), vec![Vec::new(); nodes.len()]);
-    while let Some(Moment { frame, .. }) = replay.advance()? {
-        for (&(id, serial), trail) in nodes.iter().zip(&mut trails) {
-            let position =
-                frame.states.get(id).filter(|_| frame.holds(id, serial)).map(|state| state.physical.position);
-            trail.extend(position.filter(|position| trail.last() != Some(position)));
-        }
-    }
-    Ok(trails)
 }

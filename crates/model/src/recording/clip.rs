@@ -7,7 +7,8 @@ use crate::filter::Vocabulary;
 use crate::{Failure, Result, fail};
 use serde::{Deserialize, Serialize};
 
-pub const CLIP_VERSION: u32 = 1;
+/// Version 2 adds vectors to the values of version 1, so one reader serves both.
+pub const CLIP_VERSION: u32 = 2;
 const SIGNATURE: &[u8; 10] = b"STAGECLIP\n";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -31,7 +32,7 @@ impl Clip {
         let (version, rest) = rest.split_first_chunk().ok_or_else(damaged)?;
         let (checksum, body) = rest.split_first_chunk().ok_or_else(damaged)?;
         match u32::from_le_bytes(*version) {
-            CLIP_VERSION if crc32fast::hash(body).to_le_bytes() == *checksum => {
+            1..=CLIP_VERSION if crc32fast::hash(body).to_le_bytes() == *checksum => {
                 postcard::from_bytes(body).map_err(|_| damaged())
             }
             newer if newer > CLIP_VERSION => {

@@ -11,7 +11,7 @@ impl Survey<'_> {
         let walk = self.children.walk(top);
         let by_kind = |walk: &mut dyn Iterator<Item = NodeId>, test: &dyn Fn(&Kind) -> bool| {
             let kinds: Vec<bool> = frame.kinds.iter().map(|kind| test(kind)).collect();
-            walk.filter(|&id| kinds[frame.node(id).kind as usize]).collect()
+            walk.filter(|&id| kinds[frame.tag(id).kind as usize]).collect()
         };
         Ok(match self.query.find_by.unwrap_or(FindBy::Name) {
             FindBy::Name => {
@@ -24,7 +24,8 @@ impl Survey<'_> {
             }
             FindBy::Group => {
                 self.vocabulary.check_group(wanted)?;
-                walk.filter(|&id| frame.node(id).groups.iter().any(|group| group == wanted)).collect()
+                let is_member = |&id: &NodeId| frame.node(id).groups.iter().any(|group| group == wanted);
+                walk.filter(|&id| frame.tag(id).is_grouped).filter(is_member).collect()
             }
             FindBy::Script => {
                 let named = |kind: &Kind| {
@@ -65,6 +66,7 @@ impl Survey<'_> {
 
 /// By whole path, path tail, or file name with or without its ending.
 fn names_script(wanted: &str, path: &str) -> bool {
+    let patterns = [wanted.into(), format!("*/{wanted}")].map(|pattern| WildMatch::new(&pattern));
     let stem = path.rsplit_once('.').map_or(path, |(stem, _)| stem);
-    [path, stem].iter().any(|path| path.strip_suffix(wanted).is_some_and(|rest| rest.is_empty() || rest.ends_with('/')))
+    patterns.iter().any(|pattern| pattern.matches(path) || pattern.matches(stem))
 }

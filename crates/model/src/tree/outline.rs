@@ -100,12 +100,13 @@ impl<'a> Survey<'a> {
                 order.extend(self.children.of(id).iter().map(|&child| (child, depth + 1)));
             }
         }
+        let needs_details = self.query.needs_details();
         let mut shapes = vec![Shape::default(); self.frame.nodes.capacity()];
         for (id, depth) in order.into_iter().rev() {
-            let (node, children) = (self.frame.node(id), self.children.of(id));
+            let (tag, children) = (self.frame.tag(id), self.children.of(id));
             let mut hasher = FxHasher::default();
-            (node.kind, &node.groups, children.len()).hash(&mut hasher);
-            if self.query.needs_details() {
+            (tag.kind, tag.is_grouped.then(|| &self.frame.node(id).groups), children.len()).hash(&mut hasher);
+            if needs_details {
                 self.details.read(id)?.hash(&mut hasher);
             }
             let mut size = 1;

@@ -151,7 +151,7 @@ impl Layout {
             });
         }
         if key.trails {
-            row.item(24.0, &format!("last {} s", Plan::TRAIL_SECONDS), |canvas, chip| {
+            row.item(24.0, &format!("last {} s", stage_model::recording::TRAIL_SECONDS), |canvas, chip| {
                 canvas.stroke(&line(&ends(chip)), palette::colour(Ink::Character).faded(0.7), 2.0);
             });
         }

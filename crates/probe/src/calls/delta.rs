@@ -4,7 +4,7 @@ use super::snapshot::{await_vocabulary, capture};
 use crate::cursors::Kept;
 use crate::server::Session;
 use stage_model::Result;
-use stage_model::delta::{Baseline, Delta};
+use stage_model::delta::{Backlog, Baseline, Delta};
 use stage_model::draft::Draft;
 use stage_model::event::{self, EventKind};
 use stage_model::frame::Frame;
@@ -31,7 +31,7 @@ pub fn delta(session: &mut Session, query: DeltaQuery) -> Result<Answer> {
     await_vocabulary(session, &query.scope.filter.groups);
     let scope = query.scope.clone();
     let frame = session.on_main(move |game| capture(game, &scope))?;
-    changes(session, &since.unwrap_or_default(), frame, &query.scope, draft)
+    changes(session, &since.unwrap_or_default(), frame, &query.scope, Backlog::Report, draft)
 }
 
 /// Completes `draft` with what changed, and makes that the caller's baseline.
@@ -40,6 +40,7 @@ pub fn changes(
     since: &Baseline,
     frame: Frame,
     scope: &Scope,
+    backlog: Backlog,
     mut draft: Draft,
 ) -> Result<Answer> {
     let scene = |frame: &Frame| frame.scene.map(|scene| frame.node(scene).serial);
@@ -61,13 +62,13 @@ pub fn changes(
     }
     for ((serial, property), value) in frame.watched.iter().filter(|((_, property), _)| !property.contains(' ')) {
         if since.frame.watched.get(&(*serial, property.clone())) != Some(value)
-            && let Some((id, _)) = frame.nodes.iter().find(|(_, node)| node.serial == *serial)
+            && let Some(id) = frame.by_serial(*serial)
         {
             draft.insert("watched", format!("{}:{property}", frame.path(id)), value.clone());
         }
     }
     let first_change = draft.items.len();
-    let delta = Arc::new(Delta::new(since, frame, scope, session.budget, &mut draft)?);
+    let delta = Arc::new(Delta::new(since, frame, scope, backlog, session.budget, &mut draft)?);
     events.by_ref().take(session.budget / 10).for_each(|(_, place, event)| draft.push_at("events", place, event));
     draft.leave_out("events", lost + events.count());
     let baseline = Arc::new(delta.baseline(usize::MAX));

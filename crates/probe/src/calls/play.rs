@@ -6,7 +6,7 @@ use crate::game::{Game, ticks_in};
 use crate::server::Session;
 use crate::step::{Progress, Step};
 use stage_model::condition::Condition;
-use stage_model::delta::Baseline;
+use stage_model::delta::{Backlog, Baseline};
 use stage_model::draft::Draft;
 use stage_model::perspective::Scope;
 use stage_model::show::Fields;
@@ -97,7 +97,7 @@ fn step(session: &mut Session, play: Play) -> Result<Answer> {
                 .into(),
         );
     }
-    changes(session, &baseline, frame, &Scope::default(), Draft::new(head))
+    changes(session, &baseline, frame, &Scope::default(), Backlog::Count, Draft::new(head))
 }
 
 /// Time does not move unless all of it is in order.

@@ -14,6 +14,7 @@ use stage_model::show::Fields;
 use stage_model::tree::{Details, FindBy, Include, Survey, TreeAnswer, TreeQuery};
 use stage_model::{Failure, Result, fail, suggest};
 use stage_wire::message::{Answer, At};
+use std::sync::Arc;
 
 /// How many nodes of a list have their details kept for a cursor.
 const KEPT_DETAILS: usize = 1000;
@@ -40,20 +41,19 @@ pub fn tree(session: &mut Session, at: At<TreeQuery>) -> Result<Answer> {
         await_vocabulary(session, query.find_value.as_slice());
     }
     let (budget, kept_tick) = (session.budget, kept.as_ref().map(|kept| kept.frame.tick));
-    let (mut answer, new_list) = session.on_main(move |game| match kept {
-        Some(kept) if kept.epoch != game.index.epoch => {
-            let (children, vocabulary) = (Children::new(&kept.frame), game.shared.vocabulary());
-            let mut survey = Survey {
-                frame: &kept.frame,
-                children: &children,
-                vocabulary: &vocabulary,
-                query: &query,
-                details: &mut &*kept,
-            };
-            Ok((survey.answer(Some(&kept.ids), budget)?, None))
+    let asked = query.clone();
+    let (mut answer, new_list) = match session.on_main(move |game| source(game, kept, &asked, budget))? {
+        Source::Answered(answered) => *answered,
+        Source::Kept(kept, children) => {
+            let (is_new, vocabulary) = (children.is_some(), session.shared.vocabulary());
+            let children = children.unwrap_or_else(|| Arc::new(Children::new(&kept.frame)));
+            let (frame, details) = (&kept.frame, &mut &*kept);
+            let mut survey = Survey { frame, children: &children, vocabulary: &vocabulary, query: &query, details };
+            let listed = if is_new { survey.listed()? } else { Some(kept.ids.clone()) };
+            let answer = survey.answer(listed.as_deref(), budget)?;
+            (answer, listed.filter(|_| is_new).map(|ids| KeptList { ids, ..(*kept).clone() }))
         }
-        _ => live(game, &query, budget),
-    })?;
+    };
     session.frame = kept_tick.or(session.frame);
     if let Some(cursor) = cursor.or_else(|| new_list.map(|list| session.shared.cursors.lock().keep_list(list))) {
         answer.continue_with(&cursor);
@@ -65,28 +65,45 @@ fn identity(query: &TreeQuery) -> String {
     format!("{:?}", TreeQuery { offset: 0, as_text: false, ..query.clone() })
 }
 
-fn live(game: &mut Game, query: &TreeQuery, budget: usize) -> Result<(TreeAnswer, Option<KeptList>)> {
+enum Source {
+    Answered(Box<(TreeAnswer, Option<KeptList>)>),
+    /// A cursor's list; or, with its children, a frame that holds all that is asked. The game need not wait for either.
+    Kept(Arc<KeptList>, Option<Arc<Children>>),
+}
+
+fn source(game: &mut Game, kept: Option<Arc<KeptList>>, query: &TreeQuery, budget: usize) -> Result<Source> {
     let index = &mut game.index;
+    if let Some(kept) = kept.filter(|kept| kept.epoch != index.epoch) {
+        return Ok(Source::Kept(kept, None));
+    }
     let sought = |by| if query.find_by == Some(by) { query.find_value.as_slice() } else { &[] };
     index.verify_for(sought(FindBy::Class), sought(FindBy::Group));
     if query.find_by == Some(FindBy::Script) || query.includes(Include::Script) {
         index.verify_scripts();
     }
-    let (children, vocabulary) = (index.children(), game.shared.vocabulary());
+    let children = index.children();
+    let kept =
+        KeptList { frame: index.frame.clone(), epoch: index.epoch, query: identity(query), ..KeptList::default() };
+    if query.needs_details() || query.find_by == Some(FindBy::Text) {
+        return Ok(Source::Answered(Box::new(live(index, &children, kept, query, budget)?)));
+    }
+    Ok(Source::Kept(Arc::new(kept), Some(children)))
+}
+
+fn live(
+    index: &Index,
+    children: &Children,
+    mut kept: KeptList,
+    query: &TreeQuery,
+    budget: usize,
+) -> Result<(TreeAnswer, Option<KeptList>)> {
+    let vocabulary = index.vocabulary();
     let mut details = LiveDetails::new(index, query)?;
-    let mut survey =
-        Survey { frame: &index.frame, children: &children, vocabulary: &vocabulary, query, details: &mut details };
+    let mut survey = Survey { frame: &index.frame, children, vocabulary: &vocabulary, query, details: &mut details };
     let listed = survey.listed()?;
     let answer = survey.answer(listed.as_deref(), budget)?;
     let Some(ids) = listed else { return Ok((answer, None)) };
-    let mut kept = KeptList {
-        frame: index.frame.clone(),
-        epoch: index.epoch,
-        query: identity(query),
-        ids,
-        details: Default::default(),
-        texts: Default::default(),
-    };
+    kept.ids = ids;
     for &id in kept.ids.iter().skip(query.offset).take(KEPT_DETAILS) {
         if query.needs_details() {
             kept.details.insert(id, details.read(id)?);

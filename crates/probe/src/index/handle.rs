@@ -61,6 +61,11 @@ macro_rules! by_space {
 
 impl Handle {
     #[inline]
+    pub fn address(&self) -> *const u8 {
+        by_space!(self, node, std::ptr::null(), node.obj_sys().cast(), node.obj_sys().cast())
+    }
+
+    #[inline]
     pub fn transform(&self) -> Affine3A {
         by_space!(
             self,
@@ -76,7 +81,8 @@ impl Handle {
         physical.set_transform(self.transform());
         let visible = by_space!(self, node, true, direct::visible_3d(node), direct::visible_2d(node));
         physical.set(flag::VISIBLE, visible);
-        physical.set(flag::HIDDEN_ABOVE, !visible && matches!(self, Handle::Item(item) if item.is_visible()));
+        physical
+            .set(flag::HIDDEN_ABOVE, !visible && matches!(self, Handle::Item(item) if direct::set_visible_2d(item)));
         let (velocity, on_floor, on_wall) = match self {
             Handle::Character3D(body) => {
                 (vec3(direct::velocity_3d(body)), direct::on_floor_3d(body), direct::on_wall_3d(body))
@@ -84,9 +90,9 @@ impl Handle {
             Handle::Character2D(body) => {
                 (flat(direct::velocity_2d(body)), direct::on_floor_2d(body), direct::on_wall_2d(body))
             }
-            Handle::Rigid3D(body) => (vec3(body.get_linear_velocity()), false, false),
+            Handle::Rigid3D(body) => (vec3(direct::rigid_velocity_3d(body)), false, false),
             Handle::Bone3D(body) => (vec3(body.get_linear_velocity()), false, false),
-            Handle::Rigid2D(body) => (flat(body.get_linear_velocity()), false, false),
+            Handle::Rigid2D(body) => (flat(direct::rigid_velocity_2d(body)), false, false),
             _ => return,
         };
         physical.velocity = velocity;
@@ -95,8 +101,17 @@ impl Handle {
     }
 
     pub fn read_layers(&self, physical: &mut Physical) {
-        let of_3d = |body: &CollisionObject3D| (body.get_collision_layer(), body.get_collision_mask());
-        let of_2d = |body: &CollisionObject2D| (body.get_collision_layer(), body.get_collision_mask());
+        fn of_3d(body: &Gd<impl Inherits<CollisionObject3D>>) -> (u32, u32) {
+            (direct::layer_3d(body) as u32, direct::mask_3d(body) as u32)
+        }
+        fn of_2d(body: &Gd<impl Inherits<CollisionObject2D>>) -> (u32, u32) {
+            (direct::layer_2d(body) as u32, direct::mask_2d(body) as u32)
+        }
+        match self {
+            Handle::Rigid3D(body) => physical.set(flag::UNMONITORED, !direct::monitors_3d(body)),
+            Handle::Rigid2D(body) => physical.set(flag::UNMONITORED, !direct::monitors_2d(body)),
+            _ => {}
+        }
         (physical.collision_layer, physical.collision_mask) = match self {
             Handle::Collider3D(body) => of_3d(body),
             Handle::Character3D(body) => of_3d(body),

@@ -67,7 +67,11 @@ const FAMILIES: &[(Family, &[&str])] = &[
     ),
 ];
 
-const SCALAR_TYPES: [VariantType; 6] = [
+const SCALAR_TYPES: [VariantType; 10] = [
+    VariantType::VECTOR2,
+    VariantType::VECTOR2I,
+    VariantType::VECTOR3,
+    VariantType::VECTOR3I,
     VariantType::NIL,
     VariantType::BOOL,
     VariantType::INT,
@@ -84,6 +88,7 @@ pub struct KindFacts {
     pub is_viewport: bool,
     pub is_canvas_layer: bool,
     pub is_notifier: bool,
+    pub is_wheel: bool,
     pub(super) may_have_internal_children: bool,
     /// It counts in the bounds of the thing that it belongs to. Particles do not: their box is a guess.
     pub(super) gives_size: bool,
@@ -150,6 +155,7 @@ fn study(class: &GString, script: Option<&Gd<Script>>) -> KindFacts {
         is_viewport: is_a("Viewport"),
         is_canvas_layer: is_a("CanvasLayer"),
         is_notifier: is_a("VisibleOnScreenNotifier2D") || is_a("VisibleOnScreenNotifier3D"),
+        is_wheel: is_a("VehicleWheel3D"),
         may_have_internal_children: !["Node", "Node2D", "Node3D"].iter().any(|plain| class == plain)
             && !is_a("CollisionObject3D")
             && !is_a("CollisionObject2D"),

@@ -1,6 +1,6 @@
 //! Catching what no signal tells: a changed script, a group joined or left.
 
-use super::Index;
+use super::{Index, direct};
 use crate::shared::Shared;
 use compact_str::CompactString;
 use godot::prelude::*;
@@ -50,12 +50,11 @@ pub fn groups_of(node: &Gd<Node>) -> Vec<CompactString> {
 impl Index {
     pub fn verify(&mut self, id: NodeId) {
         let Some(Some(slot)) = self.slots.get(id as usize) else { return };
-        let (node, script, groups) = (slot.node.clone(), slot.node.get_script(), groups_of(&slot.node));
-        let script_id = script.as_ref().map(Gd::instance_id);
+        let (script_id, groups) = (direct::script(&slot.node).object_id_unchecked(), groups_of(&slot.node));
         if script_id == slot.script && groups == self.frame.node(id).groups {
             return;
         }
-        let mut entry = self.frame.node(id).clone();
+        let (node, script, mut entry) = (slot.node.clone(), slot.node.get_script(), self.frame.node(id).clone());
         self.groups.leave(&entry.groups);
         self.groups.join(&groups, self.shared);
         (entry.groups, entry.kind) = (groups, self.kind_of(&node, script.as_ref()));
@@ -76,7 +75,7 @@ impl Index {
         for id in 0..self.slots.len() {
             if self.slots[id]
                 .as_ref()
-                .is_some_and(|slot| slot.node.get_script().map(|script| script.instance_id()) != slot.script)
+                .is_some_and(|slot| direct::script(&slot.node).object_id_unchecked() != slot.script)
             {
                 self.verify(id as NodeId);
             }
@@ -87,8 +86,9 @@ impl Index {
     pub fn verify_group(&mut self, group: &str) {
         let has_group = |index: &Index, id: NodeId| index.frame.node(id).groups.iter().any(|name| name == group);
         let mut members = 0;
-        for node in self.tree.get_nodes_in_group(group).iter_shared() {
-            if let Some(id) = self.id_of(node.instance_id()) {
+        // As plain values, which spares a check of each node.
+        for node in self.tree.get_nodes_in_group(group).upcast_any_array().iter_shared() {
+            if let Some(id) = node.object_id_unchecked().and_then(|instance| self.id_of(instance)) {
                 members += 1;
                 if !has_group(self, id) {
                     self.verify(id);
@@ -96,8 +96,13 @@ impl Index {
             }
         }
         if self.groups.members.get(group).is_some_and(|(_, indexed)| *indexed != members) {
-            let believed: Vec<NodeId> =
-                self.frame.nodes.iter().map(|(id, _)| id).filter(|&id| has_group(self, id)).collect();
+            let believed: Vec<NodeId> = self
+                .frame
+                .tags
+                .iter()
+                .filter(|(id, tag)| tag.is_grouped && has_group(self, *id))
+                .map(|(id, _)| id)
+                .collect();
             believed.into_iter().for_each(|id| self.verify(id));
         }
     }

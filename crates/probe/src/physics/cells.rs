@@ -2,7 +2,7 @@
 
 use super::{vector2, vector3};
 use crate::bounds::shape_3d;
-use crate::geometry::{from_3d, transformed, vec3};
+use crate::geometry::{Corners, from_3d, transformed, vec3};
 use glam::Vec3;
 use godot::classes::*;
 use godot::prelude::*;
@@ -105,15 +105,16 @@ fn grid_cell(grid: &Gd<GridMap>, point: Vector3) -> Option<Vector3i> {
     let around = (0..125).map(|place| own + Vector3i::new(place % 5 - 2, place / 5 % 5 - 2, place / 25 - 2));
     let mut used: Vec<Vector3i> = around.filter(|cell| grid.get_cell_item(*cell) >= 0).collect();
     used.sort_by_key(|cell| (*cell != own, grid.map_to_local(*cell).distance_to(local).to_bits()));
-    used.into_iter().find(|&cell| {
-        let basis = grid.get_cell_item_basis(cell).scaled(Vector3::splat(grid.get_cell_scale()));
-        item_shapes(grid, grid.get_cell_item(cell)).into_iter().any(|(shape, offset)| {
-            let place = from_3d(Transform3D::new(basis, grid.map_to_local(cell)) * offset);
-            shape_3d(shape)
-                .map(|corners| transformed(corners, place))
-                .is_some_and(|[low, high]| vec3(local).clamp(low, high.max(low)).distance(vec3(local)) < 0.02)
-        })
-    })
+    let reaches = |[low, high]: Corners| vec3(local).clamp(low, high.max(low)).distance(vec3(local)) < 0.02;
+    used.into_iter().find(|&cell| cell_boxes(grid, cell).any(reaches))
+}
+
+/// The boxes around a used cell's collision shapes, in the map's own space.
+pub fn cell_boxes(grid: &Gd<GridMap>, cell: Vector3i) -> impl Iterator<Item = Corners> + use<> {
+    let basis = grid.get_cell_item_basis(cell).scaled(Vector3::splat(grid.get_cell_scale()));
+    let place = Transform3D::new(basis, grid.map_to_local(cell));
+    let shapes = item_shapes(grid, grid.get_cell_item(cell)).into_iter();
+    shapes.filter_map(move |(shape, offset)| Some(transformed(shape_3d(shape)?, from_3d(place * offset))))
 }
 
 /// The cell whose surface is at this point, if the node is a map.

@@ -24,7 +24,11 @@ fn calls(is_3d: bool) -> Vec<(&'static str, &'static str, Value)> {
         ("map", "screenshot", json!({ "view": "map" })),
         ("logs", "logs", json!({})),
         ("status", "game", json!({ "action": "status" })),
-        ("action", "spatial_action", json!({ "action": "set_property", "node": "Thing_0", "property": "health", "value": 9 })),
+        (
+            "action",
+            "spatial_action",
+            json!({ "action": "set_property", "node": "Thing_0", "property": "health", "value": 9 }),
+        ),
         ("watches", "spatial_watch", json!({ "action": "list" })),
         ("track", "history", json!({ "action": "track", "node": "Thing_0" })),
         ("step", "play", json!({ "frames": 1 })),
@@ -34,7 +38,9 @@ fn calls(is_3d: bool) -> Vec<(&'static str, &'static str, Value)> {
 pub fn run() {
     let only = std::env::var(ONLY).unwrap_or_default();
     let names: Vec<&str> = calls(true).into_iter().map(|(name, ..)| name).collect();
-    println!("\nMilliseconds over MCP / as a command; `frame` is the game's own, and `tick` is what Stage adds to it.\n");
+    println!(
+        "\nMilliseconds over MCP / as a command; `frame` is the game's own, and `tick` is what Stage adds to it.\n"
+    );
     println!("| Scene | frame | tick | {} |\n|{}", names.join(" | "), "---|".repeat(names.len() + 3));
     for nodes in [100, 10_000, 100_000] {
         for kind in ["3d", "2d", "ui"] {

@@ -13,7 +13,7 @@ use stage_wire::remember::{History, HistoryAction};
 pub fn tool() -> Tool {
     Tool::new(
         "history",
-        "Transforms, scalar script variables and events of every tick are recorded. track: a node's values over time (no node: frame times). find: when a condition held. \
+        "Transforms, number, text and vector variables and events of every tick are recorded. track: a node's values over time (no node: frame times). find: when a condition held. \
          events: signals, contacts, spawns, input. save, list, delete: clips. compare: where two runs first differ. \
          export: the run as a scenario for `stage test FILE`.",
         run,

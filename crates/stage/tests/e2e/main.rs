@@ -20,3 +20,4 @@ mod scene_files;
 mod screenshots;
 mod stepping;
 mod support;
+mod telling;

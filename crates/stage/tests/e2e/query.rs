@@ -56,7 +56,7 @@ fn assert_yard_physics(agent: &Agent) {
         (&agent.eval("$Grid.local_to_map(Vector3(5, -1, 1))"), &json!("Block"))
     );
     let plan = ask(agent, "tiles", json!({ "from": [105, 1, 1], "radius": 6 }));
-    assert_eq!((&plan["rows"]["0"], &plan["rows"]["1"]), (&json!(".#1@1.."), &json!(".......")));
+    assert_eq!((&plan["rows"]["0"], &plan["rows"]["1"]), (&json!(".#1@1.."), &json!("_......")));
     assert_eq!((&plan["ground"]["-x"]["ends"], &plan["ground"]["+x"]["ends"]), (&json!("wall"), &json!("drop")));
     assert_near(&plan["ground"]["+x"]["at"], &json!([108, 0, 1]), 0.03);
 
@@ -166,6 +166,19 @@ fn a_2d_ledge_is_found_in_one_call() {
             tokens(&small.to_string()) <= 300 && small["rows"]["0"].is_string() && small["truncated"] == true,
             "{small}"
         );
+
+        // Grass over grass, and beside the hero a one-way tile and a one-way body, which are no walls.
+        agent.eval(
+            "$Ground.set_cell(Vector2i(2, 0), 0, GRASS); $Ground.set_cell(Vector2i(-1, 0), 0, ONE_WAY)
+var lift = add(add(self, StaticBody2D.new(), 'Lift'), CollisionShape2D.new(), 'Shape')
+lift.shape = hero.get_child(0).shape; lift.one_way_collision = true; lift.position = Vector2(36, 10)",
+        );
+        agent.step(2);
+        let layered = ask(&agent, "tiles", json!({ "from": "Hero", "radius": 64 }));
+        assert_eq!((&layered["rows"]["0"], &layered["ground"]), (&json!(".#.=@.a.."), &map["ground"]));
+        assert_mentions(layered["key"]["symbols"].as_str().unwrap(), &["a no collision, on layer Plants"]);
+        agent.eval("$Ground.erase_cell(Vector2i(-1, 0)); $Lift.free()");
+        agent.step(2);
 
         assert_eq!(physics_of(&agent, "Hero")["stands_on"]["cell"], json!([0, 1]));
         let wall = ask(&agent, "raycast", json!({ "from": "Hero", "to": [-100, 8] }))["hit"].take();

@@ -187,3 +187,13 @@ fn what_was_stored_in_version_1_still_opens() {
     let (status, output) = sandbox.run(&["test", scenario.to_str().unwrap()]);
     assert_eq!(status, 0, "{output}");
 }
+
+#[test]
+fn what_was_stored_in_version_2_still_opens() {
+    let clip = repository().join("crates/stage/tests/stored/version-2.stageclip");
+    let snapshot = Sandbox::new().command("spatial_snapshot", json!({ "clip": clip, "detail": "full" }));
+    assert_eq!(
+        snapshot["nodes"]["Main"]["state"],
+        json!({ "a": [1.5, 2], "b": [1, 2, 3.5], "c": [4, 5], "d": [6, 7, 8], "e": "text" })
+    );
+}

@@ -8,7 +8,7 @@ pub fn ui(sheet: &mut Sheet) {
     let Ok(control) = sheet.node().clone().try_cast::<Control>() else { return };
     sheet.put_value("rect", &control.get_global_rect().to_variant());
     for readout in &sheet.index.facts(sheet.id).readouts {
-        let value = (readout.read)(sheet.node().clone());
+        let value = readout.read(&sheet.node().clone());
         if !value.is_nil() {
             sheet.put_value(readout.property, &value);
         }

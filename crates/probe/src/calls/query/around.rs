@@ -30,7 +30,8 @@ pub struct Surroundings {
     frame: Frame,
     ends: Ends,
     region: Region,
-    candidates: Vec<NodeId>,
+    /// `None` is all things.
+    candidates: Option<Vec<NodeId>>,
 }
 
 pub fn gather(game: &mut Game, query: &SpatialQuery) -> Result<Surroundings> {
@@ -59,37 +60,48 @@ pub fn gather(game: &mut Game, query: &SpatialQuery) -> Result<Surroundings> {
         }
     };
     drop(frame);
-    let candidates = candidates(index, query, &ends, &region);
-    Ok(Surroundings { frame: index.capture_only(&candidates), ends, region, candidates })
+    // Bounds cost several times as much as a position, so `nearest` chooses without them.
+    let candidates = match &region {
+        Region::Everywhere => Some(nearest(index, query, &ends)),
+        Region::Overlaps(ids) => Some(wanted(&index.frame, query, &ends, |id| ids.contains(&id))),
+        Region::Sphere(_) | Region::Box(_) if !query.filter.is_empty() => {
+            Some(wanted(&index.frame, query, &ends, |_| true))
+        }
+        Region::Sphere(_) | Region::Box(_) => None,
+    };
+    let frame = match &candidates {
+        Some(ids) => index.capture_only(ids),
+        None => index.capture(&[]),
+    };
+    Ok(Surroundings { frame, ends, region, candidates })
 }
 
-/// The nodes worth measuring. Bounds cost several times as much as a position, so `nearest` chooses without them.
-fn candidates(index: &Index, query: &SpatialQuery, ends: &Ends, region: &Region) -> Vec<NodeId> {
-    let (frame, takes_parts) = (&index.frame, !query.filter.is_empty());
-    let matches = query.filter.matcher(frame);
-    let wanted = frame.nodes.iter().filter(|(id, node)| {
-        (takes_parts || node.role == Role::Tracked) && Some(*id) != ends.from.node && matches(node)
-    });
-    let placed = wanted.filter_map(|(id, _)| Some((id, frame.anchor(id)?)));
-    let placed = placed.filter(|(_, anchor)| world_of(index, *anchor) == Some(ends.world));
-    match region {
-        Region::Everywhere => {
-            let distance = |anchor| index.position(anchor).distance(ends.from.position);
-            let mut ranked: Vec<_> = placed.map(|(id, anchor)| rank(frame, id, distance(anchor))).collect();
-            let k = query.k.unwrap_or(DEFAULT_K);
-            if k < ranked.len() {
-                ranked.select_nth_unstable(k);
-            }
-            ranked.into_iter().take(k).map(|(.., id)| id).collect()
+/// The nodes in the world of `from` that the query could list, and that pass the test.
+fn wanted(frame: &Frame, query: &SpatialQuery, ends: &Ends, mut test: impl FnMut(NodeId) -> bool) -> Vec<NodeId> {
+    let (matches, takes_parts, mut ids) = (query.filter.matcher(frame), !query.filter.is_empty(), Vec::new());
+    frame.tags.iter().filter(|(_, tag)| takes_parts || tag.role == Role::Tracked).for_each(|(id, _)| {
+        let in_world = || frame.anchor(id).is_some_and(|anchor| world_of(frame, anchor) == Some(ends.world));
+        if Some(id) != ends.from.node && matches(id) && in_world() && test(id) {
+            ids.push(id);
         }
-        Region::Overlaps(ids) => placed.map(|(id, _)| id).filter(|id| ids.contains(id)).collect(),
-        _ => placed.map(|(id, _)| id).collect(),
+    });
+    ids
+}
+
+fn nearest(index: &Index, query: &SpatialQuery, ends: &Ends) -> Vec<NodeId> {
+    let (frame, k) = (&index.frame, query.k.unwrap_or(DEFAULT_K));
+    let distance = |id| Some(index.position(frame.anchor(id)?).distance(ends.from.position));
+    let ids = wanted(frame, query, ends, |_| true).into_iter();
+    let mut ranked: Vec<_> = ids.filter_map(|id| Some(rank(frame, id, distance(id)?))).collect();
+    if k < ranked.len() {
+        ranked.select_nth_unstable(k);
     }
+    ranked.into_iter().take(k).map(|(.., id)| id).collect()
 }
 
 /// Nearer first, then older; NaN last.
 fn rank(frame: &Frame, id: NodeId, distance: f32) -> (u32, u64, NodeId) {
-    (distance.to_bits(), frame.node(id).serial, id)
+    (distance.to_bits(), frame.tag(id).serial, id)
 }
 
 fn world_box(physical: &Physical) -> Corners {
@@ -103,7 +115,7 @@ impl Region {
         physical.set(flag::UNBOUNDED, physical.has(flag::UNBOUNDED) && physical.has(flag::COLLIDES));
         match self {
             Region::Everywhere => physical.position.is_finite(),
-            Region::Sphere(radius) => physical.reach_from(centre) <= *radius,
+            Region::Sphere(radius) => !physical.is_beyond(centre, *radius) && physical.reach_from(centre) <= *radius,
             Region::Overlaps(_) => true,
             Region::Box([low, high]) => {
                 let meets = |[own_low, own_high]: Corners| own_low.cmple(*high).all() && own_high.cmpge(*low).all();
@@ -117,11 +129,13 @@ impl Surroundings {
     pub fn draft(&self, query: &SpatialQuery, budget: usize) -> Draft {
         let Self { frame, ends, region, candidates } = self;
         let centre = ends.from.position;
-        let inside = |&id: &NodeId| {
-            let physical = frame.place(id)?.physical;
-            region.holds(physical, centre).then(|| rank(frame, id, physical.position.distance(centre)))
+        let inside = |id: NodeId| frame.place(id).is_some_and(|place| region.holds(place.physical, centre));
+        let found = match candidates {
+            Some(ids) => ids.iter().copied().filter(|id| inside(*id)).collect(),
+            None => wanted(frame, query, ends, inside),
         };
-        let mut found: Vec<_> = candidates.iter().filter_map(inside).collect();
+        let ranked = |id| Some(rank(frame, id, frame.place(id)?.physical.position.distance(centre)));
+        let mut found: Vec<_> = found.into_iter().filter_map(ranked).collect();
         found.sort_unstable();
         let mut head = fields! { "from": ends.show_point(centre) };
         let is_nearest = query.query_type == QueryType::Nearest;

@@ -8,6 +8,7 @@ use godot::classes::CanvasItem;
 use godot::prelude::*;
 use serde_json::Value;
 use stage_model::failure::required;
+use stage_model::frame::Frame;
 use stage_model::node::{Family, NodeId, Space};
 use stage_model::perspective::Spot;
 use stage_model::view::World;
@@ -38,8 +39,8 @@ pub fn global_transform(node: &Gd<Node>) -> Affine3A {
     }
 }
 
-pub fn world_of(index: &Index, id: NodeId) -> Option<World> {
-    Some(index.frame.view(index.frame.node(id).surface)?.world(index.frame.kind(id).space))
+pub fn world_of(frame: &Frame, id: NodeId) -> Option<World> {
+    Some(frame.view(frame.tag(id).surface)?.world(frame.kind(id).space))
 }
 
 impl End {
@@ -87,13 +88,13 @@ impl Ends {
         let ends = targets.iter().map(|target| End::new(index, target)).collect::<Result<Vec<End>>>()?;
         let nodes: Vec<NodeId> = ends.iter().filter_map(|end| end.node).collect();
         let world = match (&nodes[..], &targets[0]) {
-            (&[a, b], _) if world_of(index, a) != world_of(index, b) => fail!(
+            (&[a, b], _) if world_of(&index.frame, a) != world_of(&index.frame, b) => fail!(
                 "{} and {} are in different worlds (2D and 3D, or separate viewports or canvas layers). Give one as a point.",
                 index.frame.path(a),
                 index.frame.path(b)
             ),
             ([], Target::Point(point)) => Some(Spot::of_point(&index.frame, point)?.world),
-            _ => world_of(index, nodes[0]),
+            _ => world_of(&index.frame, nodes[0]),
         };
         let world = world.ok_or_else(|| Failure::new("That node is in no world."))?;
         for target in &targets {

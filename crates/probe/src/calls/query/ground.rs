@@ -3,9 +3,11 @@
 use super::end::Ends;
 use crate::declarations::engine_property;
 use crate::index::Index;
-use crate::physics::{ALL_LAYERS, Hit, Ray, Rays, rid_of};
+use crate::physics::cells::{Filling, Tiles, tile_layers};
+use crate::physics::{ALL_LAYERS, Hit, Ray, Rays, rid_of, vector2};
 use glam::Vec3;
 use godot::builtin::Rid;
+use godot::classes::CollisionObject2D;
 use stage_model::show::Fields;
 use stage_model::{Result, fields};
 
@@ -71,6 +73,36 @@ impl Walk<'_> {
         }
     }
 
+    /// A one-way platform stops nothing that comes from its side.
+    fn wall(&mut self, from: Vec3, direction: Vec3, reach: f32) -> Option<Hit> {
+        let mut passed = Vec::new();
+        let wall = loop {
+            match self.cast(from, from + direction * reach) {
+                Some(hit) if passed.len() < PASSERS_BY && self.is_one_way(&hit, direction) => {
+                    self.exclude.push(hit.rid);
+                    passed.push(hit.rid);
+                }
+                hit => break hit,
+            }
+        };
+        self.exclude.retain(|rid| !passed.contains(rid));
+        wall
+    }
+
+    fn is_one_way(&self, hit: &Hit, direction: Vec3) -> bool {
+        let Some(node) = hit.node.map(|id| self.index.node(id)) else { return false };
+        match node.clone().try_cast::<CollisionObject2D>() {
+            Ok(body) => body.get_shape_owners().as_slice().iter().map(|owner| *owner as u32).all(|owner| {
+                body.is_shape_owner_disabled(owner) || body.is_shape_owner_one_way_collision_enabled(owner)
+            }),
+            Err(map) => {
+                let within = vector2(hit.position + direction * self.cell / 100.0);
+                let filling = |tiles: Tiles| tiles.filling(tiles.layer.local_to_map(tiles.layer.to_local(within)));
+                tile_layers(&map).into_iter().filter_map(Tiles::new).map(filling).max() == Some(Filling::OneWay)
+            }
+        }
+    }
+
     fn follow(&mut self, mut at: Vec3, direction: Vec3, reach: f32) -> Fields {
         let stride = self.cell / STEPS_PER_CELL;
         let (rise, ends) = (self.up * stride * RISE, self.ends);
@@ -79,7 +111,7 @@ impl Walk<'_> {
         for _ in 0..(reach / stride).round() as usize {
             let mut step = direction * stride;
             if sought_from.is_none_or(|from| (at - from).dot(self.up).abs() > stride / 100.0) {
-                (wall, sought_from) = (self.cast(at + rise, at + rise + direction * reach), Some(at));
+                (wall, sought_from) = (self.wall(at + rise, direction, reach), Some(at));
             }
             if let Some(wall) = wall.as_ref().filter(|wall| (wall.position - at).dot(direction) <= stride * 1.01) {
                 return fields! { "ends": "wall", "at": ends.show_point(wall.position - rise), "node": wall.name(self.index) };

@@ -1,17 +1,18 @@
 //! Gathers the collision shapes that lie on a sheet, each shape once however often it is used.
 
-use super::sheet::Sheet;
+use super::sheet::{Placed, Sheet};
 use super::viewports::overlap;
 use super::{cells, naming, shapes};
+use crate::bounds::ShapeSizes;
 use crate::geometry::{Corners, around, from_2d, from_3d, transformed};
 use crate::index::Index;
 use crate::physics::cells::tile_layers;
-use glam::{Affine3A, Vec2};
+use glam::{Affine3A, Vec2, Vec3};
 use godot::classes::*;
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
 use stage_model::frame::Frame;
-use stage_model::node::{Family, NodeId};
+use stage_model::node::{Family, Kind, NodeId};
 use stage_wire::screenshot::{Figure, Form, Ink, Shape};
 use std::ops::Range;
 
@@ -112,22 +113,26 @@ impl Gathered {
 
 /// The CSG trees, which collide without being bodies, and may be parts that no snapshot lists.
 pub fn csg_roots(frame: &Frame) -> Vec<NodeId> {
-    let is_csg: Vec<bool> = frame.kinds.iter().map(|kind| kind.is_a("CSGShape3D")).collect();
-    let roots = frame
-        .nodes
-        .iter()
-        .filter(|(_, node)| is_csg[node.kind as usize] && !is_csg[frame.node(node.parent).kind as usize]);
-    roots.map(|(id, _)| id).collect()
+    let is_csg = |kind: &Kind| kind.is_a("CSGShape3D");
+    frame.of_kind(is_csg).filter(|&id| !is_csg(frame.kind(frame.tag(id).parent))).collect()
 }
 
 pub fn gather(index: &Index, frame: &Frame, sheet: &Sheet, csg: &[NodeId]) -> Gathered {
     let mut gathered = Gathered { area: sheet.area, depths: sheet.depths(), ..Gathered::default() };
-    let collides = |id: &NodeId| {
-        let family = frame.kind(*id).family;
-        family.has_velocity() || matches!(family, Family::Area | Family::StaticBody | Family::Map)
+    let collides =
+        |kind: &Kind| kind.family.moves_or_senses() || matches!(kind.family, Family::StaticBody | Family::Map);
+    let mut sizes = ShapeSizes::default();
+    // Asking a body for its shapes costs ten times as much as asking where their nodes are.
+    let may_show = |&id: &NodeId| {
+        sheet.place(frame, id).is_some_and(|Placed { to_sheet, .. }| {
+            let is_far = |corners, transform| {
+                let [low, high] = transformed(corners, to_sheet * transform).map(Vec3::truncate);
+                low.cmpgt(sheet.area[1]).any() || high.cmplt(sheet.area[0]).any()
+            };
+            frame.kind(id).family == Family::Map || !index.has_only_far_shapes(id, &mut sizes, is_far)
+        })
     };
-    let mut ids: Vec<NodeId> =
-        frame.nodes.iter().map(|(id, _)| id).filter(collides).chain(csg.iter().copied()).collect();
+    let mut ids: Vec<NodeId> = frame.of_kind(collides).filter(may_show).chain(csg.iter().copied()).collect();
     // If there are too many, what moves is kept.
     ids.sort_by_key(|&id| frame.kind(id).family == Family::Map || naming::ink(frame, id) == Ink::Solid);
     for (id, placed) in ids.into_iter().filter_map(|id| Some((id, sheet.place(frame, id)?))) {

@@ -5,16 +5,15 @@ use super::naming::{self, MOST_LABELS};
 use super::shapes;
 use super::sheet::{Placed, Sheet};
 use super::viewports::{outlets, overlap};
-use crate::game::ticks_in;
 use crate::server::Session;
 use glam::{Affine3A, Mat3, Vec3};
 use rustc_hash::FxHashSet;
-use stage_model::Result;
 use stage_model::frame::Frame;
 use stage_model::node::{Family, NodeId, Space};
 use stage_model::show::{self, Fields};
 use stage_model::state::{Scalar, flag};
 use stage_model::view::{Camera, View};
+use stage_model::{Failure, Result};
 use stage_wire::message::Answer;
 use stage_wire::screenshot::{FLAT_AXES, Ink, Mark, Plan, ScreenshotQuery, Shot, Side};
 
@@ -24,7 +23,7 @@ const MOST_TRAILS: usize = 40;
 
 pub fn map(session: &mut Session, query: ScreenshotQuery) -> Result<Answer> {
     let labelled = query.wants_labels();
-    let (frame, sheet, mut gathered, focal, trail_ticks) = session.on_main(move |game| {
+    let (frame, sheet, mut gathered, focal) = session.on_main(move |game| {
         let focal = query.node.as_deref().map(|node| game.index.resolve(node)).transpose()?;
         let parts = focal.map_or(Vec::new(), |focal| naming::parts(&game.index.frame, focal));
         let csg = colliders::csg_roots(&game.index.frame);
@@ -32,11 +31,12 @@ pub fn map(session: &mut Session, query: ScreenshotQuery) -> Result<Answer> {
         let frame = game.index.capture(&[&parts[..], &csg].concat());
         let sheet = Sheet::choose(&frame, &outlets(&game.index, &frame), &query, &parts)?;
         let gathered = colliders::gather(&game.index, &frame, &sheet, &csg);
-        Ok((frame, sheet, gathered, focal, ticks_in(Plan::TRAIL_SECONDS.into())))
+        Ok((frame, sheet, gathered, focal))
     })?;
     let marks = session.while_busy(|_| {
         let mut marks = marks(&frame, &sheet, &mut gathered, focal, labelled)?;
-        add_trails(session, &frame, &sheet, &mut marks, trail_ticks).map(|()| marks)
+        add_trails(session, &frame, &sheet, &mut marks);
+        Ok::<_, Failure>(marks)
     })?;
     let ranges = sheet.from.map_or(FLAT_AXES, Side::axes).into_iter().zip(0..2).map(|((name, sign), axis)| {
         let [a, b] = sheet.area.map(|corner| corner[axis] * sign);
@@ -108,18 +108,17 @@ fn marks(
     Ok(marks)
 }
 
-fn add_trails(session: &Session, frame: &Frame, sheet: &Sheet, marks: &mut [Mark], ticks: u64) -> Result<()> {
+fn add_trails(session: &Session, frame: &Frame, sheet: &Sheet, marks: &mut [Mark]) {
     let leaves_one =
         |mark: &&mut Mark| mark.ink < Ink::Control && (mark.name.is_some() || naming::stands_alone(frame, mark.owner));
     let mut marks: Vec<&mut Mark> = marks.iter_mut().filter(leaves_one).collect();
     marks.sort_by_key(|mark| !frame.kind(mark.owner).family.has_velocity());
     marks.truncate(MOST_TRAILS);
-    let nodes: Vec<_> = marks.iter().map(|mark| (mark.owner, frame.node(mark.owner).serial)).collect();
-    for (mark, trail) in marks.into_iter().zip(session.trails(&nodes, ticks)?) {
+    let nodes: Vec<_> = marks.iter().map(|mark| frame.tag(mark.owner).serial).collect();
+    for (mark, trail) in marks.into_iter().zip(session.shared.recorder.trails(&nodes, frame.time_ms)) {
         let to_sheet = sheet.place(frame, mark.owner).map_or(Affine3A::IDENTITY, |placed| placed.to_sheet);
         mark.trail = trail.into_iter().map(|position| to_sheet.transform_point3(position)).collect();
     }
-    Ok(())
 }
 
 /// From the control's readout, which masks a secret.

@@ -27,7 +27,7 @@ pub fn ink(frame: &Frame, id: NodeId) -> Ink {
 }
 
 pub fn moves_or_senses(frame: &Frame, id: NodeId) -> bool {
-    matches!(frame.kind(id).family, Family::Character | Family::RigidBody | Family::Area)
+    frame.kind(id).family.moves_or_senses()
 }
 
 /// A body's label speaks for its hit boxes, weapons and sprites.

@@ -6,7 +6,7 @@ use crate::geometry::{Corners, transformed, union};
 use glam::{Affine2, Affine3A, Vec2, Vec3, Vec3A};
 use rustc_hash::FxHashMap;
 use stage_model::frame::Frame;
-use stage_model::node::{Family, NodeId, ROOT, Role, Space};
+use stage_model::node::{Family, NodeId, ROOT, Space};
 use stage_model::perspective::Spot;
 use stage_model::state::Physical;
 use stage_model::view::{View, audience};
@@ -120,8 +120,7 @@ impl Sheet {
     }
 
     pub fn things<'a>(&'a self, frame: &'a Frame) -> impl Iterator<Item = (NodeId, Placed<'a>)> {
-        let tracked = frame.nodes.iter().filter(|(_, node)| node.role == Role::Tracked);
-        tracked.filter_map(|(id, _)| Some((id, self.place(frame, id)?)))
+        frame.things().filter_map(|(id, _)| Some((id, self.place(frame, id)?)))
     }
 
     /// From a side, the map is as deep as it is wide.
@@ -137,9 +136,9 @@ impl Sheet {
     fn hero<'a>(&'a self, frame: &'a Frame, eye: Vec3) -> Option<Placed<'a>> {
         let camera = self.views[0].camera(if self.from.is_some() { Space::World3D } else { Space::World2D });
         let carriers: Vec<NodeId> = camera.into_iter().flat_map(|camera| frame.lineage(camera)).collect();
-        let bodies = self
-            .things(frame)
-            .filter(|(id, placed)| frame.kind(*id).family.has_velocity() && placed.physical.position.is_finite());
+        let bodies =
+            frame.of_kind(|kind| kind.family.has_velocity()).filter_map(|id| Some((id, self.place(frame, id)?)));
+        let bodies = bodies.filter(|(_, placed)| placed.physical.position.is_finite());
         let rank = |(id, placed): &(NodeId, Placed)| {
             (!carriers.contains(id), frame.kind(*id).family, placed.position().distance_squared(eye).to_bits())
         };
@@ -204,10 +203,7 @@ fn world<'a>(frame: &'a Frame, parts: &[NodeId]) -> Result<(&'a View, Space)> {
         };
     }
     let Some(root) = frame.view(ROOT) else { fail!("The game has no window yet. Call again.") };
-    let count = |space| {
-        let tracked = frame.nodes.iter().filter(|(_, node)| node.role == Role::Tracked);
-        tracked.filter(|(id, _)| frame.kind(*id).space == space).count()
-    };
+    let count = |space| frame.things().filter(|(id, _)| frame.kind(*id).space == space).count();
     let in_3d = root.camera_3d.is_some() || count(Space::World3D) > count(Space::World2D);
     let space = if in_3d { Space::World3D } else { Space::World2D };
     let fullest = Spot::of_point(frame, &[0.0; 3][..space.dimensions()]).ok().filter(|_| count(space) > 0);

@@ -45,6 +45,9 @@ func lay_grid() -> void:
 	grid.mesh_library.set_item_name(0, "Block")
 	grid.mesh_library.set_item_mesh(0, BoxMesh.new())
 	grid.mesh_library.set_item_shapes(0, [shape, Transform3D()])
+	grid.mesh_library.create_item(1)
+	grid.mesh_library.set_item_shapes(1, [shape, Transform3D().translated(Vector3(0, -1.9, 0))])
+	grid.set_cell_item(Vector3i(-1, 0, 1), 1)
 	grid.position = Vector3(100, 0, 0)
 	for x in 4:
 		grid.set_cell_item(Vector3i(x, -1, 0), 0)
