@@ -90,7 +90,7 @@ pub fn export_templates(sh: &Shell) -> Result<()> {
 }
 
 /// Installs Debian packages, through `sudo` unless this is root.
-pub fn apt(sh: &Shell, packages: &[&str]) -> Result<()> {
+fn apt(sh: &Shell, packages: &[&str]) -> Result<()> {
     which::which("apt-get").with_context(|| format!("please install {}", packages.join(" and ")))?;
     let as_root = if cmd!(sh, "id -u").read()? == "0" { "env" } else { "sudo" };
     cmd!(sh, "{as_root} apt-get update -qq").run()?;

@@ -1,20 +1,23 @@
-//! The project's files: which paths are inside it, and how they are read and replaced.
+//! The project's files: which paths are inside it, and how they are read.
 
 use std::fs;
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use tempfile::NamedTempFile;
 
-use crate::suggestion;
 use crate::text::{Dialect, Document};
+use crate::uid::Uids;
+use crate::{Settings, suggestion};
 
 pub const PROJECT_FILE: &str = "res://project.godot";
 const LARGEST_FILE: u64 = 512 << 20;
 
+/// Lives for one call, so what it keeps is never stale.
 pub struct Files {
     pub root: PathBuf,
+    pub settings: Settings,
+    pub uids: Uids,
 }
 
 pub fn extension(path: &str) -> String {
@@ -23,10 +26,11 @@ pub fn extension(path: &str) -> String {
 
 impl Files {
     pub fn open(project: &Path) -> Result<Files> {
-        let root = dunce::canonicalize(project).ok().filter(|root| root.join("project.godot").is_file());
-        let root =
-            root.with_context(|| format!("{} has no project.godot; give the project's folder", project.display()))?;
-        Ok(Files { root })
+        let open = || {
+            let root = dunce::canonicalize(project)?;
+            anyhow::Ok(Files { settings: Settings::read(&root)?, root, uids: Uids::default() })
+        };
+        open().with_context(|| format!("{} has no project.godot that can be read", project.display()))
     }
 
     /// Where a `res://` path lies, unchecked: for reading what the project itself refers to.
@@ -94,6 +98,11 @@ impl Files {
         fs::read_to_string(&disk).map(Some).with_context(|| format!("{path} cannot be read as UTF-8 text"))
     }
 
+    /// Empty if it cannot be read.
+    pub fn text(&self, path: &str) -> String {
+        self.read(path).ok().flatten().unwrap_or_default()
+    }
+
     pub fn document(&self, path: &str, dialect: Dialect) -> Result<Option<Document>> {
         self.read(path)?.map(|text| Document::parse(&text, dialect).context(path.to_owned())).transpose()
     }
@@ -120,59 +129,7 @@ pub fn stamp(path: &Path) -> String {
     fs::metadata(path).map(|about| format!("{} {:?}", about.len(), about.modified().ok())).unwrap_or_default()
 }
 
-/// One file's content as it was read, and what is to replace it.
-pub struct Replacement {
-    pub path: String,
-    pub disk: PathBuf,
-    pub old: Option<String>,
-    pub new: String,
-}
-
-impl Replacement {
-    /// Writes `text` beside the file, so that a rename can put it in place whole.
-    fn write_beside(&self, text: &str) -> Result<NamedTempFile> {
-        let folder = self.disk.parent().context("no folder")?;
-        fs::create_dir_all(folder)?;
-        let mut file = tempfile::Builder::new().prefix(".stage-").make_in(folder, |path| fs::File::create_new(path))?;
-        if let Ok(about) = fs::metadata(&self.disk) {
-            ensure!(!about.permissions().readonly(), "it is read-only");
-            file.as_file().set_permissions(about.permissions())?;
-        }
-        file.write_all(text.as_bytes())?;
-        file.as_file().sync_data()?;
-        Ok(file)
-    }
-
-    fn put(&self, file: NamedTempFile) -> Result<()> {
-        if self.old.is_some() { file.persist(&self.disk) } else { file.persist_noclobber(&self.disk) }?;
-        Ok(())
-    }
-
-    fn undo(&self) -> Result<()> {
-        match &self.old {
-            Some(old) => self.put(self.write_beside(old)?),
-            None => Ok(fs::remove_file(&self.disk)?),
-        }
-    }
-}
-
-/// Replaces all the files or none.
-pub fn replace_all(replacements: &[Replacement]) -> Result<()> {
-    let failed = |file: &Replacement| format!("{} cannot be written", file.path);
-    let written = replacements.iter().map(|file| file.write_beside(&file.new).with_context(|| failed(file)));
-    let written = written.collect::<Result<Vec<_>>>()?;
-    for file in replacements {
-        ensure!(
-            fs::read(&file.disk).ok().as_deref() == file.old.as_deref().map(str::as_bytes),
-            "conflict: {} changed while it was being edited, so nothing was written; send the edit again",
-            file.path
-        );
-    }
-    for (done, (file, ready)) in replacements.iter().zip(written).enumerate() {
-        if let Err(error) = file.put(ready) {
-            replacements[..done].iter().try_for_each(Replacement::undo)?;
-            return Err(error.context(failed(file)));
-        }
-    }
-    Ok(())
+/// Whether loading the file gives a scene.
+pub fn is_scene(path: &str) -> bool {
+    ["tscn", "scn", "escn", "glb", "gltf", "blend", "fbx", "dae"].contains(&extension(path).as_str())
 }

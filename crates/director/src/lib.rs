@@ -11,6 +11,7 @@ mod node_path;
 mod read;
 mod scene;
 mod schema;
+mod settings;
 mod text;
 mod transform;
 mod tree;
@@ -22,20 +23,27 @@ use anyhow::Result;
 
 pub use edit::{Edit, OPS};
 pub use engine::global_classes::declared;
+pub use files::is_scene;
 pub use read::{Outline, Query};
-pub use uid::{imported_uids, spell as spell_uid};
+pub use settings::Settings;
+pub use uid::{imported_uids, own_uid};
 
 pub struct Director {
-    files: files::Files,
+    project: PathBuf,
     cache: PathBuf,
     godot: Box<dyn Fn() -> Result<PathBuf>>,
 }
 
 impl Director {
     /// `cache` keeps what Godot has said. `godot` finds the program, and is called only once it is needed.
-    pub fn new(project: &Path, cache: &Path, godot: impl Fn() -> Result<PathBuf> + 'static) -> Result<Director> {
-        Ok(Director { files: files::Files::open(project)?, cache: cache.into(), godot: Box::new(godot) })
+    pub fn new(project: &Path, cache: &Path, godot: impl Fn() -> Result<PathBuf> + 'static) -> Director {
+        Director { project: project.into(), cache: cache.into(), godot: Box::new(godot) }
     }
+}
+
+/// The `res://` path of the project's file that has this uid, imported or not.
+pub fn path_of_uid(project: &Path, uid: &str) -> Option<String> {
+    files::Files::open(project).ok()?.path_of_uid(uid)
 }
 
 /// A failure that importing the project may mend. Director never imports, as that writes into the project.

@@ -111,9 +111,9 @@ impl<'a> Schema<'a> {
         }
     }
 
-    pub fn script_source(&self) -> String {
+    fn script_source(&self) -> String {
         match &self.script {
-            Some(Script::File(path)) => self.project.files.read(path).ok().flatten().unwrap_or_default(),
+            Some(Script::File(path)) => self.project.files.text(path),
             Some(Script::BuiltIn(source)) => source.clone(),
             None => String::new(),
         }
@@ -213,16 +213,10 @@ impl std::fmt::Display for Schema<'_> {
     }
 }
 
-impl Class {
-    pub fn property(&self, key: &str) -> Option<&Property> {
-        self.properties.iter().rfind(|property| property.name == key)
-    }
-}
-
 pub fn load_script<'a>(project: &'a Project, path: &str) -> Result<&'a Class> {
     let is_csharp = extension(path) == "cs";
     let unbuilt = || format!("{path} is C#, which only a .NET build of Godot can describe, once the project is built");
-    ensure!(!is_csharp || project.files.root.join(".godot/mono").exists(), unbuilt());
+    ensure!(!is_csharp || project.files.settings.data_dir().join("mono").exists(), unbuilt());
     let script = project.engine.script(path)?;
     match &script.error {
         Some(_) if is_csharp => bail!(unbuilt()),

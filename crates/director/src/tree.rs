@@ -87,9 +87,9 @@ impl<'a> Layers<'a> {
 }
 
 impl<'a> Project<'a> {
-    pub fn new(director: &'a Director) -> Project<'a> {
+    pub fn new(director: &'a Director, files: &'a Files) -> Project<'a> {
         let (scenes, instanced, sizes) = Default::default();
-        Project { files: &director.files, engine: Engine::new(director), scenes, instanced, sizes }
+        Project { files, engine: Engine::new(director, files), scenes, instanced, sizes }
     }
 
     pub fn scene(&self, path: &str) -> Result<&Scene> {

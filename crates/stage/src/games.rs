@@ -10,7 +10,6 @@ use stage_wire::clips::Clips;
 use stage_wire::game_dir::{Exit, GameDir, Launch, Record};
 use stage_wire::home::Home;
 use std::fs;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
@@ -174,7 +173,7 @@ fn listing(games: &[GameDir]) -> String {
 }
 
 fn told_mark(caller: &Caller, game: &GameDir) -> PathBuf {
-    game.path().join(format!("told-{:x}", BuildHasherDefault::<DefaultHasher>::default().hash_one(&caller.name)))
+    game.path().join(format!("told-{:x}", stage_wire::home::hash(&caller.name)))
 }
 
 /// Why a call cannot be answered by a game that is over.

@@ -4,8 +4,7 @@ mod places;
 
 use crate::project::Project;
 use stage_model::{Doing, Failure, Result, fail};
-use stage_wire::home::{Home, write_atomically};
-use std::hash::{DefaultHasher, Hash, Hasher};
+use stage_wire::home::{Home, hash, write_atomically};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs};
@@ -112,10 +111,9 @@ fn numbers(version: &str) -> Vec<u32> {
 }
 
 /// Remembered until the program changes, since asking takes as long as Stage's whole share of a launch.
-fn version_of(home: &Home, path: &PathBuf) -> Result<String> {
-    let mut hasher = DefaultHasher::new();
-    (path, fs::metadata(path).ok().map(|file| (file.len(), file.modified().ok()))).hash(&mut hasher);
-    let memo = home.folder("cache")?.join(format!("godot-{:x}", hasher.finish()));
+fn version_of(home: &Home, path: &Path) -> Result<String> {
+    let stamp = fs::metadata(path).ok().map(|file| (file.len(), file.modified().ok()));
+    let memo = home.folder("cache")?.join(format!("godot-{:x}", hash((path, stamp))));
     if let Ok(version) = fs::read_to_string(&memo) {
         return Ok(version);
     }

@@ -68,17 +68,15 @@ impl Scenario {
     }
 
     pub fn parse(text: &str) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Steps {
-            #[serde(default)]
-            steps: Vec<toml::Spanned<Fields>>,
-        }
         let line_at =
             |offset: usize| text.as_bytes()[..offset.min(text.len())].iter().filter(|byte| **byte == b'\n').count() + 1;
-        let malformed = |error: toml::de::Error| {
+        let malformed = |error: toml_edit::de::Error| {
             Failure::new(format!("line {}: {}.", line_at(error.span().unwrap_or_default().start), error.message()))
         };
-        let mut fields: Fields = toml::from_str(text).map_err(malformed)?;
+        let document = toml_edit::Document::parse(text.to_owned()).map_err(|error| malformed(error.into()))?;
+        let listed = (0..).map_while(|place: usize| document.get("steps")?.get(place));
+        let starts: Vec<usize> = listed.map(|step| step.span().unwrap_or_default().start).collect();
+        let mut fields: Fields = toml_edit::de::from_document(document).map_err(malformed)?;
         match fields.shift_remove("version").as_ref().and_then(Value::as_u64) {
             Some(VERSION) => {}
             Some(newer) if newer > VERSION => {
@@ -86,16 +84,17 @@ impl Scenario {
             }
             _ => fail!("A scenario starts with `version = {VERSION}`."),
         }
-        fields.shift_remove("steps");
+        let written: Vec<Fields> =
+            serde_json::from_value(fields.shift_remove("steps").unwrap_or(Value::Array(Vec::new())))
+                .map_err(|_| Failure::new("Steps are written as [[steps]]."))?;
         let header =
             understood(fields).map_err(|failure| Failure::new(format!("{failure} Steps are written as [[steps]].")))?;
         let (mut steps, mut counted) = (Vec::new(), (0, 1));
-        for step in toml::from_str::<Steps>(text).map_err(malformed)?.steps {
-            let start = step.span().start.max(counted.0);
+        for (step, start) in written.into_iter().zip(starts) {
+            let start = start.max(counted.0);
             counted = (start, counted.1 + text[counted.0..start].matches('\n').count());
             steps.push(
-                Step::new(counted.1, step.into_inner())
-                    .map_err(|failure| Failure::new(format!("line {}: {failure}", counted.1)))?,
+                Step::new(counted.1, step).map_err(|failure| Failure::new(format!("line {}: {failure}", counted.1)))?,
             );
         }
         if steps.is_empty() {

@@ -58,7 +58,7 @@ impl Value {
     }
 
     /// A computed vector, matrix or colour, cut to the single precision that the engine keeps.
-    pub fn single(kind: Kind, numbers: impl IntoIterator<Item = f32>) -> Value {
+    pub(crate) fn single(kind: Kind, numbers: impl IntoIterator<Item = f32>) -> Value {
         // Through text, so that 0.1 stays 0.1 instead of 0.10000000149.
         Value::Math(kind, numbers.into_iter().map(|n| n.to_string().parse().unwrap_or(f64::NAN)).collect())
     }

@@ -2,6 +2,7 @@
 
 use crate::game_dir::GameDir;
 use stage_model::{Doing, Failure, Result};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -98,4 +99,9 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
         file.persist(path).map(drop).map_err(|failure| failure.error)
     };
     write().doing(format_args!("write {}", path.display()))
+}
+
+/// For naming files here, and for noticing changes.
+pub fn hash(value: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
 }

@@ -1,8 +1,11 @@
 //! Applies ops to documents in memory. Nothing reaches the disk until all of them have been applied and checked.
 
 mod control;
+mod groups;
+mod input_map;
 mod nodes;
 mod op;
+mod portable;
 mod properties;
 mod relink;
 mod resources;
@@ -13,6 +16,8 @@ mod spatial;
 mod store;
 mod structure;
 mod trial;
+mod unused;
+mod write;
 
 use std::fs;
 use std::time::{Duration, Instant};
@@ -22,7 +27,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value as Json;
 
 use crate::engine::{Property, digest};
-use crate::files::{self, PROJECT_FILE, Replacement, extension};
+use crate::files::{Files, PROJECT_FILE, extension};
 use crate::scene::Scene;
 use crate::schema::Schema;
 use crate::text::scan::shorten;
@@ -31,6 +36,7 @@ use crate::tree::{Layers, Project};
 use crate::{Director, mentions};
 pub use op::OPS;
 use op::Op;
+use write::Replacement;
 
 const MOST_OPS: usize = 2000;
 /// Some MCP clients give up after a minute, and must not find the edit written after all.
@@ -51,7 +57,7 @@ pub struct Edit {
 impl Edit {
     /// Writes all the files or none; none if one has changed since it was read.
     pub fn commit(&self) -> Result<()> {
-        files::replace_all(&self.replacements)
+        write::replace_all(&self.replacements)
     }
 
     fn add(&mut self, project: &Project, path: &str, old: Option<String>, doc: &Document) -> Result<()> {
@@ -95,17 +101,18 @@ impl Director {
         let labelled = parsed.iter().enumerate().map(|(at, op)| (format!("ops[{at}] {}", op.name), op));
         let (project_ops, scene_ops): (Vec<_>, Vec<_>) = labelled.partition(|(_, op)| op.name == "project_set");
 
+        let files = Files::open(&self.project)?;
         fs::create_dir_all(&self.cache).with_context(|| format!("{} cannot be made", self.cache.display()))?;
-        let lock = fs::File::create(self.cache.join(digest(&self.files.root) + ".lock"))?;
+        let lock = fs::File::create(self.cache.join(digest(&files.root) + ".lock"))?;
         lock.lock()?;
         let (diffs, notes, mentions, replacements) = Default::default();
         let mut edit = Edit { diffs, notes, mentions, replacements, _lock: lock };
-        let (project, started) = (Project::new(self), Instant::now());
+        let (project, started) = (Project::new(self, &files), Instant::now());
 
         if !scene_ops.is_empty() {
-            let path = self.files.normalize(scene_path.context("`scene_path` is missing")?)?;
+            let path = files.normalize(scene_path.context("`scene_path` is missing")?)?;
             match extension(&path).as_str() {
-                "tscn" | "tres" => self.files.confined(&path)?,
+                "tscn" | "tres" => files.confined(&path)?,
                 "scn" | "res" => {
                     bail!("{path} is binary and cannot be edited; save it as .tscn or .tres in the editor")
                 }
@@ -113,7 +120,7 @@ impl Director {
                     "{path} is not a .tscn or .tres file. To change an imported scene, inherit it with scene_create"
                 ),
             };
-            let old = self.files.read(&path)?;
+            let old = files.read(&path)?;
             let mut editor = Editor::new(&project, Scene::parse(&path, old.as_deref().unwrap_or_default())?);
             if old.as_ref().is_some_and(|old| old.starts_with('\u{feff}')) {
                 editor.note(format!(
@@ -130,15 +137,15 @@ impl Director {
                 editor.apply(op).context(label)?;
             }
             editor.finish()?;
-            edit.mentions = mentions::find(&self.files, &editor.scene, &editor.departed);
+            edit.mentions = mentions::find(&files, &editor.scene, &editor.departed);
             edit.notes = editor.notes;
             edit.add(&project, &path, old, &editor.scene.doc)?;
         }
         if !project_ops.is_empty() {
-            let old = self.files.read(PROJECT_FILE)?;
+            let old = files.read(PROJECT_FILE)?;
             let doc = Document::parse(old.as_deref().unwrap_or_default(), Dialect::Config).context(PROJECT_FILE)?;
             let created = edit.replacements.first().map(|file| file.path.clone());
-            let mut settings = settings::Settings { project: &project, doc, created, notes: &mut edit.notes };
+            let mut settings = settings::SettingsEditor { project: &project, doc, created, notes: &mut edit.notes };
             for (label, op) in project_ops {
                 settings.apply(op).context(label)?;
             }

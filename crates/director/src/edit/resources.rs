@@ -12,10 +12,8 @@ use crate::node_path;
 use crate::scene::Scene;
 use crate::schema::{Schema, Script};
 use crate::text::Id;
-use crate::text::scan::{Pointer, links, replace_links};
+use crate::text::scan::{Pointer, replace_links};
 use crate::{did_you_mean, uid};
-
-const DEEPEST_RESOURCE: usize = 64;
 
 fn reference(kind: Pointer, id: &str) -> Value {
     Value::Call(kind.name().into(), vec![Value::String(id.into())])
@@ -310,60 +308,5 @@ impl Editor<'_> {
         let copy = self.add_built_in(self.resource_position(user), &class, &lines)?;
         copies.insert(id, copy);
         Ok(copy)
-    }
-
-    /// A value in text that `str_to_var` reads with no file around it. `room` bounds its size.
-    pub(super) fn portable(&self, scene: &Scene, raw: &str, room: &mut usize) -> Result<String> {
-        self.portable_at(scene, raw, room, 0)
-    }
-
-    fn portable_at(&self, scene: &Scene, raw: &str, room: &mut usize, depth: usize) -> Result<String> {
-        ensure!(depth < DEEPEST_RESOURCE && raw.len() < *room, "its resources are too large to be checked");
-        *room -= raw.len();
-        replace_links(raw, |link| {
-            let Some(id) = scene.resource(link.kind, &link.target) else { return Ok(None) };
-            if link.kind == Pointer::Ext {
-                return Ok(Some(format!("Resource({})", quote(&scene.ext_path(self.project.files, id)))));
-            }
-            let entry = |(key, raw): (std::borrow::Cow<str>, _)| {
-                Ok(format!("{}:{}", quote(&key), self.portable_at(scene, raw, room, depth + 1)?))
-            };
-            let entries: Vec<String> = scene.doc[id].properties().map(entry).collect::<Result<_>>()?;
-            Ok(Some(format!("Object({},{})", scene.resource_class(id), entries.join(","))))
-        })
-    }
-
-    /// Drops the resources that this edit left without a user. Those that had none before are not its business.
-    pub(super) fn drop_unused_resources(&mut self) -> Result<()> {
-        let scene = &self.scene;
-        let used_by = |text| links(text).filter_map(|link| scene.resource(link.kind, &link.target));
-        let is_resource = |id: &Id| matches!(scene.doc[*id].tag(), "ext_resource" | "sub_resource");
-        let added = scene.doc.order().iter().copied().filter(|id| scene.doc.is_new(*id)).filter(is_resource);
-        let mut suspects: Vec<Id> = scene.doc.former_texts().flat_map(used_by).chain(added.clone()).collect();
-        if suspects.is_empty() {
-            return Ok(());
-        }
-        let mut uses = FxHashMap::<Id, usize>::default();
-        scene
-            .doc
-            .iter()
-            .flat_map(|(_, section)| used_by(section.text()))
-            .for_each(|id| *uses.entry(id).or_default() += 1);
-        let mut unused = FxHashSet::default();
-        while let Some(id) = suspects.pop() {
-            if uses.get(&id).is_none_or(|count| *count == 0) && unused.insert(id) {
-                for inner in used_by(scene.doc[id].text()) {
-                    uses.entry(inner).and_modify(|count| *count -= 1);
-                    suspects.push(inner);
-                }
-            }
-        }
-        let header = scene.doc.order()[0];
-        let steps = scene.doc[header].raw_field("load_steps").and_then(|steps| steps.parse::<usize>().ok());
-        if let Some(steps) = steps.map(|steps| (steps + added.count()).saturating_sub(unused.len())) {
-            self.scene.doc.set_field(header, "load_steps", Some(&steps.to_string()))?;
-        }
-        // Nothing is looked up after this, so the index need not follow.
-        self.scene.doc.remove(&unused)
     }
 }

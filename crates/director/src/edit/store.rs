@@ -118,7 +118,7 @@ impl<'a> Editor<'a> {
         self.drop_if_empty(id)
     }
 
-    pub(super) fn mark_as_nodes(&mut self, id: Id, key: &str, as_nodes: bool) -> Result<()> {
+    fn mark_as_nodes(&mut self, id: Id, key: &str, as_nodes: bool) -> Result<()> {
         let section = &self.scene.doc[id];
         let listed = string_list(section, "node_paths");
         if section.tag() != "node" || listed.iter().any(|other| other == key) == as_nodes {

@@ -1,11 +1,12 @@
 //! What the user's own Godot says is valid, kept on disk until the engine or the script changes.
 
+mod answers;
 pub mod global_classes;
 mod run;
 
 use std::cell::{OnceCell, RefCell};
 use std::fs;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::Hash;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -14,70 +15,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
-use stage_value::Type;
 
-use crate::files::{Files, PROJECT_FILE, stamp};
+use crate::files::{Files, stamp};
 use crate::{Director, MayNeedImport};
+pub use answers::{Arity, Class, Property};
+use answers::{BinaryFile, Build};
 use global_classes::GlobalClass;
-
-/// An entry of a property list.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Property {
-    pub name: String,
-    variant_type: i64,
-    pub hint: i64,
-    pub hint_string: String,
-    class_name: String,
-    /// Whether Godot saves it.
-    pub stored: bool,
-}
-
-impl Property {
-    pub fn declared(&self) -> Type {
-        Type::from_property(self.variant_type, self.hint, &self.hint_string, &self.class_name)
-    }
-}
-
-/// The fewest and the most arguments.
-pub type Arity = (usize, usize);
-
-/// An engine class with its own members, or a script with those of its base scripts too.
-#[derive(Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Class {
-    /// The engine class that it extends.
-    pub parent: String,
-    pub concrete: bool,
-    pub properties: Vec<Property>,
-    pub signals: FxHashMap<String, Arity>,
-    pub methods: FxHashMap<String, Arity>,
-    /// In Godot's text, and with inherited properties. A script's computed defaults are missing.
-    pub defaults: FxHashMap<String, String>,
-    /// All of an instance's properties, in the order in which Godot saves them.
-    pub order: Vec<String>,
-    /// The paths and class names of a script and its bases.
-    pub lineage: Vec<String>,
-    /// Why a script does not load.
-    pub error: Option<String>,
-}
-
-#[derive(Deserialize)]
-pub struct Build {
-    pub minor: u32,
-    /// Key codes by name.
-    pub keys: FxHashMap<String, i64>,
-}
-
-/// A file that only the engine can read.
-#[derive(Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct BinaryFile {
-    pub class: String,
-    pub script: String,
-    /// A scene's nodes in the text format.
-    pub text: String,
-    error: Option<String>,
-}
 
 /// An answer, good for as long as these files keep their stamps.
 #[derive(Serialize, Deserialize)]
@@ -104,9 +47,7 @@ pub struct Engine<'a> {
 }
 
 pub fn digest(of: impl Hash) -> String {
-    let mut hasher = DefaultHasher::new();
-    of.hash(&mut hasher);
-    format!("{:016x}", hasher.finish())
+    format!("{:016x}", stage_wire::home::hash(of))
 }
 
 /// The cache only saves time, so an edit goes on where it cannot be written.
@@ -116,10 +57,10 @@ fn remember(path: &Path, text: &str) {
 }
 
 impl<'a> Engine<'a> {
-    pub fn new(director: &'a Director) -> Engine<'a> {
+    pub fn new(director: &'a Director, files: &'a Files) -> Engine<'a> {
         Engine {
             director,
-            files: &director.files,
+            files,
             godot: OnceCell::new(),
             table: OnceCell::new(),
             global_classes: OnceCell::new(),
@@ -140,10 +81,11 @@ impl<'a> Engine<'a> {
 
     /// The stamps of the project's GDExtensions and their libraries, which add classes.
     fn extension_stamps(&self) -> Vec<String> {
-        let read = |path: &str| self.files.read(path).ok().flatten().unwrap_or_default();
         let mut stamps = Vec::new();
-        for path in read("res://.godot/extension_list.cfg").lines() {
-            let libraries = read(path);
+        for path in
+            fs::read_to_string(self.files.settings.data_dir().join("extension_list.cfg")).unwrap_or_default().lines()
+        {
+            let libraries = self.files.text(path);
             let libraries = libraries.split('"').skip(1).step_by(2);
             let paths = libraries.filter_map(|library| global_classes::beside(self.files, path, library));
             stamps.extend(paths.map(|path| stamp(&self.files.disk(&path)) + &path));
@@ -230,14 +172,13 @@ impl<'a> Engine<'a> {
 
     /// A script and all the scripts that it names, directly or not: its bases, enums and constants come from them.
     fn script_sources(&self, path: &str) -> Vec<String> {
-        let settings = self.files.read(PROJECT_FILE).ok().flatten().unwrap_or_default();
-        let autoloads = settings.lines().filter_map(|line| line.split_once("=\"*"));
-        let autoloads = autoloads.map(|(name, path)| (name, path.trim_end_matches('"')));
+        let autoloads: Vec<_> = self.files.settings.autoloads().collect();
+        let autoloads = autoloads.iter().map(|(name, path)| (*name, path.as_str()));
         let classes = self.global_classes().iter().map(|global| (global.class.as_str(), global.path.as_str()));
         let named: FxHashMap<&str, &str> = autoloads.chain(classes).collect();
         let (mut found, mut queue) = (FxHashSet::from_iter([path.to_owned()]), vec![path.to_owned()]);
         while let Some(path) = queue.pop() {
-            let source = self.files.read(&path).ok().flatten().unwrap_or_default();
+            let source = self.files.text(&path);
             let words =
                 source.split(|c: char| !c.is_alphanumeric() && c != '_').filter_map(|word| named.get(word).copied());
             let quoted = source.split(['"', '\'']).filter(|text| text.ends_with(".gd") || text.starts_with("uid://"));

@@ -13,7 +13,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Map, Value as Json, json};
 
 use crate::Director;
-use crate::files::{PROJECT_FILE, extension};
+use crate::files::{Files, PROJECT_FILE, extension, is_scene};
 use crate::node_path::{self, ROOT};
 use crate::scene::{Scene, path_field};
 use crate::text::Dialect;
@@ -68,15 +68,16 @@ struct Builder<'a> {
 
 impl Director {
     pub fn read(&self, query: &Query) -> Result<Outline> {
-        let path = self.files.existing(query.path)?;
-        self.files.confined(&path)?;
-        let project = Project::new(self);
+        let files = Files::open(&self.project)?;
+        let path = files.existing(query.path)?;
+        files.confined(&path)?;
+        let project = Project::new(self, &files);
         let head = Fields::from_iter([("scene_path".into(), json!(path))]);
         let depth = query.depth.unwrap_or(DEEPEST).min(DEEPEST);
         let mut outline = Outline { head, offset: query.offset, depth, is_complete: true, ..Outline::default() };
-        let shown = Shown { files: &self.files, longest: 4000 };
+        let shown = Shown { files: &files, longest: 4000 };
         if path == PROJECT_FILE {
-            let doc = self.files.document(&path, Dialect::Config)?.context("project.godot is gone")?;
+            let doc = files.document(&path, Dialect::Config)?.context("project.godot is gone")?;
             let sections = doc
                 .iter()
                 .map(|(_, section)| section)
@@ -99,9 +100,10 @@ impl Director {
             return Ok(outline.flat("project", Fields::new(), entries.len(), entries));
         }
         ensure!(extension(&path) != "res", "{path} is a binary resource; save it as .tres in the editor to read it");
-        let is_text = matches!(extension(&path).as_str(), "tscn" | "tres" | "escn");
-        let is_scene = is_text || ["scn", "glb", "gltf", "blend", "fbx", "dae"].contains(&extension(&path).as_str());
-        ensure!(is_scene, "{path} is not a scene, a .tres resource or project.godot");
+        ensure!(
+            is_scene(&path) || extension(&path) == "tres",
+            "{path} is not a scene, a .tres resource or project.godot"
+        );
         let scene = project.scene(&path)?;
         let built_in = query.node.and_then(|id| scene.resource(Pointer::Sub, id.rsplit("::").next()?));
         if let Some(id) = built_in

@@ -6,4 +6,4 @@ pub mod scan;
 mod section;
 
 pub use document::{Document, Id};
-pub use section::{Dialect, Section};
+pub use section::{Dialect, Section, scan_assignment};

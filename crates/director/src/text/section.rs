@@ -55,7 +55,8 @@ fn through_line(bytes: &[u8], at: usize) -> usize {
     if matches!(bytes.get(next), Some(b'\n' | b';')) { line_end(bytes, next) } else { at }
 }
 
-fn scan_entry(bytes: &[u8], start: usize) -> Result<Entry, Fault> {
+/// Where the key and the value of the `key = value` at `start` lie.
+pub fn scan_assignment(bytes: &[u8], start: usize) -> Result<(Range<usize>, Range<usize>), Fault> {
     let key_end = match bytes[start] {
         b'"' => string_end(bytes, start)?,
         _ => skip_while(bytes, start, |byte| byte > b' ' && !b"=]\"".contains(&byte)),
@@ -65,7 +66,12 @@ fn scan_entry(bytes: &[u8], start: usize) -> Result<Entry, Fault> {
         return Err((start, "expected `name = value`"));
     }
     let value = skip_blank(bytes, equals + 1);
-    Ok(Entry { key: start as u32..key_end as u32, value: value as u32..value_end(bytes, value)? as u32 })
+    Ok((start..key_end, value..value_end(bytes, value)?))
+}
+
+fn scan_entry(bytes: &[u8], start: usize) -> Result<Entry, Fault> {
+    let (key, value) = scan_assignment(bytes, start)?;
+    Ok(Entry { key: key.start as u32..key.end as u32, value: value.start as u32..value.end as u32 })
 }
 
 impl Section {

@@ -27,7 +27,7 @@ impl Project {
             fs::copy(file.path(), folder.path().join(file.file_name())).unwrap();
         }
         let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("director");
-        Project { director: Director::new(folder.path(), &cache, || Ok(godot())).unwrap(), folder }
+        Project { director: Director::new(folder.path(), &cache, || Ok(godot())), folder }
     }
 
     pub fn path(&self, file: &str) -> PathBuf {

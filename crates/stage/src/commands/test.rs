@@ -1,10 +1,11 @@
 //! `stage test`.
 
+mod junit;
+
 use crate::cli::print;
+use crate::project::Project;
 use crate::scenario::Scenario;
 use crate::scenario::replay::{self, Purpose};
-use quick_xml::Writer;
-use quick_xml::events::{BytesDecl, BytesText, Event};
 use stage_model::recording::Clip;
 use stage_model::{Doing, Failure, Result, refuse};
 use stage_wire::clips::{Clips, Shelf};
@@ -16,7 +17,7 @@ use std::process::ExitCode;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
-use std::{fs, io, thread};
+use std::{fs, thread};
 use walkdir::WalkDir;
 
 const STILL_RUNNING: Duration = Duration::from_secs(10);
@@ -70,7 +71,7 @@ impl Test {
         });
         cases.sort_by_key(|case| case.file);
         if let Some(path) = &self.junit {
-            write_file(path, &junit(&cases).doing("write the report")?)?;
+            write_file(path, &junit::report(&cases).doing("write the report")?)?;
         }
         let failed = cases.iter().filter(|case| case.result.is_err()).count();
         print(&format!("{} passed, {failed} failed", cases.len() - failed));
@@ -80,20 +81,16 @@ impl Test {
     fn scenario_files(&self) -> Result<Vec<PathBuf>> {
         let mut files = Vec::new();
         for given in &self.files {
-            let is_scenario = |entry: &walkdir::DirEntry| {
-                entry.file_type().is_file()
-                    && (entry.depth() == 0 || entry.path().extension().is_some_and(|ending| ending == "toml"))
-            };
             let before = files.len();
-            files.extend(
-                WalkDir::new(given)
-                    .follow_links(true)
-                    .sort_by_file_name()
-                    .into_iter()
-                    .flatten()
-                    .filter(is_scenario)
-                    .map(|entry| entry.into_path()),
-            );
+            for entry in WalkDir::new(given).follow_links(true).sort_by_file_name() {
+                // To pass over what cannot be read would let a run succeed without some of its tests.
+                let entry = match entry {
+                    Err(error) if error.depth() == 0 || error.loop_ancestor().is_some() => continue,
+                    entry => entry.doing("list the scenarios")?,
+                };
+                let is_named = entry.depth() == 0 || entry.path().extension().is_some_and(|ending| ending == "toml");
+                files.extend((entry.file_type().is_file() && is_named).then(|| entry.into_path()));
+            }
             if files.len() == before {
                 refuse!("There is no scenario (a .toml file) at {}.", given.display());
             }
@@ -153,51 +150,17 @@ fn write_file(path: &Path, bytes: &[u8]) -> Result<()> {
 
 fn project_of(file: &Path, scenario: &Scenario) -> Result<PathBuf> {
     let folder = dunce::canonicalize(file).doing("find the file")?.with_file_name("");
-    let around = || folder.ancestors().find(|folder| folder.join("project.godot").is_file()).map(PathBuf::from);
     let project = scenario
         .header
         .project
         .as_ref()
         .map(|project| folder.join(project))
-        .or_else(around)
-        .or_else(crate::project::Project::around_working_dir);
+        .or_else(|| Project::around(&folder))
+        .or_else(Project::around_working_dir);
     project.ok_or_else(|| Failure::new("It lies in no Godot project. Add `project = \"folder\"` to it."))
 }
 
 /// A game's own text must not steer a terminal, and XML cannot hold control characters.
 fn printable(text: &str) -> String {
     text.replace(|c: char| c.is_control() && c != '\n' || matches!(c, '\u{fffe}' | '\u{ffff}'), " ")
-}
-
-fn junit(cases: &[Case]) -> io::Result<Vec<u8>> {
-    let mut writer = Writer::new_with_indent(Vec::new(), b' ', 2);
-    let (tests, failures) =
-        (cases.len().to_string(), cases.iter().filter(|case| case.result.is_err()).count().to_string());
-    let counts = [("name", "stage"), ("tests", &tests), ("failures", &failures)];
-    let write_case = |writer: &mut Writer<Vec<u8>>, case: &Case| {
-        let (name, time) = (printable(&case.file.display().to_string()), format!("{:.3}", case.seconds));
-        let element = writer.create_element("testcase").with_attributes([
-            ("classname", "scenario"),
-            ("name", &name),
-            ("time", &time),
-        ]);
-        let Err(failure) = &case.result else { return element.write_empty().map(drop) };
-        let message = printable(&failure.message);
-        let first_line = [("message", message.lines().next().unwrap_or_default())];
-        element
-            .write_inner_content(|writer| {
-                writer
-                    .create_element("failure")
-                    .with_attributes(first_line)
-                    .write_text_content(BytesText::new(&message))
-                    .map(drop)
-            })
-            .map(drop)
-    };
-    writer.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
-    writer.create_element("testsuites").with_attributes(counts).write_inner_content(|writer| {
-        let suite = writer.create_element("testsuite").with_attributes(counts);
-        suite.write_inner_content(|writer| cases.iter().try_for_each(|case| write_case(writer, case))).map(drop)
-    })?;
-    Ok(writer.into_inner())
 }

@@ -1,14 +1,14 @@
 //! Running Godot's import, which takes seconds, only when the project has outgrown the last one.
 
 use crate::godot::Godot;
-use crate::project::{Project, first_line};
+use crate::project::Project;
 use crate::tool::Call;
 use stage_model::{Doing, Result, fail};
 use stage_wire::game_dir::DATA_VARIABLE;
 use stage_wire::message::PROGRESS_INTERVAL;
 use std::collections::{BTreeSet, HashSet};
 use std::fs::{self, File};
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+use std::hash::Hash;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, SystemTime};
@@ -20,7 +20,7 @@ const IMPORTED: &[&str] = &[
 const IMPORT_LIMIT: Duration = Duration::from_secs(30 * 60);
 
 fn hash(value: impl Hash) -> String {
-    format!("{:x}", BuildHasherDefault::<DefaultHasher>::default().hash_one(value))
+    format!("{:x}", stage_wire::home::hash(value))
 }
 
 /// If it imported, the files and folders that this added to the project.
@@ -87,7 +87,7 @@ fn reasons(project: &Project) -> BTreeSet<(String, Option<SystemTime>)> {
         .filter(|file| file.file_name().to_string_lossy().starts_with("filesystem_cache"))
         .filter_map(|file| modified(&file.path()))
         .max();
-    let uids: HashSet<String> = stage_director::imported_uids(&data).into_iter().map(|(_, path)| path).collect();
+    let uids: HashSet<String> = stage_director::imported_uids(&data).into_values().collect();
     let extensions = text(&data.join("extension_list.cfg"));
     let mut classes = cached_classes(&data);
     let mut reasons = BTreeSet::new();
@@ -95,7 +95,7 @@ fn reasons(project: &Project) -> BTreeSet<(String, Option<SystemTime>)> {
         let stale = match path.rsplit('.').next().unwrap_or_default().to_lowercase().as_str() {
             "gd" => stage_director::declared(&text(&file), "class_name")
                 .is_some_and(|class| !classes.remove(&(class, path.clone()))),
-            "tscn" | "tres" => !uids.contains(&path) && first_line(&file).contains(" uid=\""),
+            "tscn" | "tres" => !uids.contains(&path) && stage_director::own_uid(&file).is_some(),
             "uid" => !uids.contains(path.trim_end_matches(".uid")) && file.with_extension("").exists(),
             "gdextension" => !extensions.contains(&path),
             "import" => {

@@ -128,11 +128,11 @@ fn expectations(frame: &Frame) -> Vec<String> {
 
 /// TOML has no null; as a string it means the same to Stage.
 fn toml(value: &Value) -> String {
-    let as_toml =
-        |value: &Value| toml::Value::try_from(value).unwrap_or_else(|_| toml::Value::String(value.to_string()));
     match value {
         Value::Object(fields) => format!("{{ {} }}", pairs(fields).join(", ")),
-        other => as_toml(other).to_string(),
+        other => serde::Serialize::serialize(other, toml_edit::ser::ValueSerializer::new())
+            .unwrap_or_else(|_| other.to_string().into())
+            .to_string(),
     }
 }
 

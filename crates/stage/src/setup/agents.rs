@@ -3,11 +3,11 @@
 //! These are the user's own files, not the project's, so that a teammate without Stage gets no broken server.
 
 use super::config_format::{Format, SERVER};
-use super::shared_file::{SharedFile, hash};
+use super::shared_file::SharedFile;
 use super::{Change, Installation, same_file};
 use serde_json::{Value, json};
 use stage_model::{Failure, Result, fail};
-use stage_wire::home::Home;
+use stage_wire::home::{Home, hash};
 use std::env;
 use std::path::{Path, PathBuf};
 

@@ -2,7 +2,7 @@
 
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
-use serde_json::{Value, json};
+use serde_json::Value;
 use stage_model::show::Fields;
 use toml_edit::{DocumentMut, Item, Table, TableLike};
 
@@ -22,7 +22,9 @@ impl Format {
     pub fn entry(self, text: &str) -> Parsed<Value> {
         let (key, document) = match self {
             Format::Json(key) => (key, parse_json(text)?.to_serde_value().unwrap_or_default()),
-            Format::Toml(key) => (key, toml_texts(parse_toml(text)?.as_item())),
+            Format::Toml(key) => {
+                (key, toml_edit::de::from_document(parse_toml(text)?).map_err(|error| error.message().to_owned())?)
+            }
         };
         Ok(document[key][SERVER].clone())
     }
@@ -129,12 +131,4 @@ fn merge_toml(table: &mut dyn TableLike, patch: &Fields) -> Parsed<()> {
         }
     }
     Ok(())
-}
-
-/// The tables and strings, which is all that Stage reads of an entry.
-fn toml_texts(item: &Item) -> Value {
-    match item.as_table_like() {
-        Some(table) => table.iter().map(|(key, item)| (key, toml_texts(item))).collect(),
-        None => json!(item.as_str()),
-    }
 }

@@ -3,8 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use stage_model::{Doing, Result, fail};
-use stage_wire::home::write_atomically;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+use stage_wire::home::{hash, write_atomically};
 use std::io::{self, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -30,10 +29,6 @@ struct Receipt {
     created: Vec<PathBuf>,
     /// What the change overwrote, for undoing it in a file that has changed since.
     previous: Value,
-}
-
-pub fn hash(value: impl Hash) -> u64 {
-    BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
 }
 
 fn read(path: &Path) -> Result<Option<String>> {
@@ -148,6 +143,12 @@ mod tests {
     use super::*;
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
+
+    /// The standard library may change its hash, and receipts must outlast an upgrade.
+    #[test]
+    fn the_receipts_of_earlier_builds_still_match() {
+        assert_eq!(hash("stage"), 0);
+    }
 
     proptest! {
         #![proptest_config(ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(1), ..Default::default() })]

@@ -1,0 +1,65 @@
+//! Replaces files whole, and all of them or none.
+
+use std::fs;
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use tempfile::NamedTempFile;
+
+/// One file's content as it was read, and what is to replace it.
+pub struct Replacement {
+    pub path: String,
+    pub disk: PathBuf,
+    pub old: Option<String>,
+    pub new: String,
+}
+
+impl Replacement {
+    /// Writes `text` beside the file, so that a rename can put it in place whole.
+    fn write_beside(&self, text: &str) -> Result<NamedTempFile> {
+        let folder = self.disk.parent().context("no folder")?;
+        fs::create_dir_all(folder)?;
+        let mut file = tempfile::Builder::new().prefix(".stage-").make_in(folder, |path| fs::File::create_new(path))?;
+        if let Ok(about) = fs::metadata(&self.disk) {
+            ensure!(!about.permissions().readonly(), "it is read-only");
+            file.as_file().set_permissions(about.permissions())?;
+        }
+        file.write_all(text.as_bytes())?;
+        file.as_file().sync_data()?;
+        Ok(file)
+    }
+
+    fn put(&self, file: NamedTempFile) -> Result<()> {
+        if self.old.is_some() { file.persist(&self.disk) } else { file.persist_noclobber(&self.disk) }?;
+        Ok(())
+    }
+
+    fn undo(&self) -> Result<()> {
+        match &self.old {
+            Some(old) => self.put(self.write_beside(old)?),
+            None => Ok(fs::remove_file(&self.disk)?),
+        }
+    }
+}
+
+/// Replaces all the files or none.
+pub fn replace_all(replacements: &[Replacement]) -> Result<()> {
+    let failed = |file: &Replacement| format!("{} cannot be written", file.path);
+    let written = replacements.iter().map(|file| file.write_beside(&file.new).with_context(|| failed(file)));
+    let written = written.collect::<Result<Vec<_>>>()?;
+    for file in replacements {
+        ensure!(
+            fs::read(&file.disk).ok().as_deref() == file.old.as_deref().map(str::as_bytes),
+            "conflict: {} changed while it was being edited, so nothing was written; send the edit again",
+            file.path
+        );
+    }
+    for (done, (file, ready)) in replacements.iter().zip(written).enumerate() {
+        if let Err(error) = file.put(ready) {
+            replacements[..done].iter().try_for_each(Replacement::undo)?;
+            return Err(error.context(failed(file)));
+        }
+    }
+    Ok(())
+}
