@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
+use std::rc::Rc;
 
 use anyhow::{Context, Result, bail, ensure};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -18,7 +19,9 @@ pub struct Scene {
     pub doc: Document,
     /// The text is the engine's outline of a binary or imported scene.
     pub imported: bool,
-    nodes: FxHashMap<String, Id>,
+    nodes: FxHashMap<Rc<str>, Id>,
+    /// By id, each node section's path.
+    paths: Vec<Option<Rc<str>>>,
     /// The sections that create each node's children, in the file's order.
     children: FxHashMap<String, Vec<Id>>,
     resources: FxHashMap<(Pointer, String), Id>,
@@ -29,6 +32,16 @@ pub struct Scene {
 /// Whether a node section creates its node, rather than overriding one that an instance or base scene brings.
 pub fn creates(section: &Section) -> bool {
     ["type", "instance", "instance_placeholder"].iter().any(|field| section.raw_field(field).is_some())
+}
+
+/// The header fields that hold paths from the root.
+pub fn path_fields(section: &Section) -> &'static [&'static str] {
+    match section.tag() {
+        "node" => &["parent", "owner"],
+        "connection" => &["from", "to"],
+        "editable" => &["path"],
+        _ => &[],
+    }
 }
 
 /// A header field that holds a path from the root.
@@ -53,19 +66,33 @@ impl Scene {
             let format = header.raw_field("format").unwrap_or("3");
             ensure!(!matches!(format, "1" | "2"), "{path} is from Godot 3; open the project in Godot 4 to convert it");
         }
-        let (nodes, children, resources, touched) = Default::default();
-        let mut scene = Scene { path: path.into(), doc, imported: false, nodes, children, resources, touched };
-        scene.reindex()?;
+        let (nodes, paths, children, resources, touched) = Default::default();
+        let mut scene = Scene { path: path.into(), doc, imported: false, nodes, paths, children, resources, touched };
+        scene.nodes.reserve(scene.doc.order().len());
+        (0..scene.doc.order().len()).try_for_each(|id| scene.index(id))?;
         Ok(scene)
     }
 
     /// Needed after sections were removed, renamed or moved.
     pub fn reindex(&mut self) -> Result<()> {
-        self.nodes.clear();
-        self.nodes.reserve(self.doc.order().len());
-        self.children.clear();
-        self.resources.clear();
-        (0..self.doc.order().len()).try_for_each(|position| self.index(self.doc.order()[position]))
+        let (changed, positions) = (self.doc.take_unindexed(), self.doc.positions());
+        let parent = |path: &str| node_path::split(path).map(|(parent, _)| parent.to_owned());
+        let mut parents = FxHashSet::default();
+        for path in changed.iter().filter_map(|id| self.paths.get_mut(*id)?.take()) {
+            self.nodes.remove(&path);
+            parents.extend(parent(&path));
+        }
+        for parent in parents.drain() {
+            self.children.entry(parent).and_modify(|siblings| siblings.retain(|id| !changed.contains(id)));
+        }
+        for id in changed.into_iter().filter(|id| positions[*id].is_some()) {
+            self.index(id)?;
+            parents.extend(self.path_at(id).and_then(parent));
+        }
+        for parent in parents {
+            self.children.entry(parent).and_modify(|siblings| siblings.sort_by_key(|id| positions[*id]));
+        }
+        Ok(())
     }
 
     fn index(&mut self, id: Id) -> Result<()> {
@@ -74,15 +101,18 @@ impl Scene {
             "ext_resource" => Pointer::Ext,
             "sub_resource" => Pointer::Sub,
             "node" => {
-                if let Some(parent) = path_field(section, "parent").filter(|_| creates(section)) {
-                    match self.children.get_mut(parent.as_ref()) {
+                let path = Rc::<str>::from(path_of(section));
+                if let Some((parent, _)) = node_path::split(&path).filter(|_| creates(section)) {
+                    match self.children.get_mut(parent) {
                         Some(siblings) => siblings.push(id),
                         None => drop(self.children.insert(parent.into(), vec![id])),
                     }
                 }
-                if self.nodes.insert(path_of(section), id).is_some() {
-                    bail!("{} has two nodes at `{}`; rename one in a text editor", self.path, path_of(section));
+                if self.nodes.insert(path.clone(), id).is_some() {
+                    bail!("{} has two nodes at `{path}`; rename one in a text editor", self.path);
                 }
+                self.paths.resize(self.paths.len().max(id + 1), None);
+                self.paths[id] = Some(path);
                 return Ok(());
             }
             _ => return Ok(()),
@@ -110,19 +140,38 @@ impl Scene {
         self.children.get(path).map_or(&[], Vec::as_slice)
     }
 
+    fn path_at(&self, id: Id) -> Option<&str> {
+        self.paths.get(id)?.as_deref()
+    }
+
+    /// Whether it is the section of a node at or under `top`.
+    pub fn is_within(&self, id: Id, top: &str) -> bool {
+        self.path_at(id).is_some_and(|path| node_path::within(path, top))
+    }
+
     /// The node sections at and under `top`, in the file's order.
     pub fn subtree(&self, top: &str) -> Vec<Id> {
-        let nodes = self.doc.tagged("node").filter(|(_, node)| node_path::within(&path_of(node), top));
-        nodes.map(|(id, _)| id).collect()
+        self.doc.order().iter().copied().filter(|id| self.is_within(*id, top)).collect()
+    }
+
+    /// Those, and the connections and marks that name one of these nodes.
+    pub fn involving(&self, top: &str) -> Vec<Id> {
+        let names_one = |section: &Section| {
+            let mut ends = path_fields(section).iter().filter_map(|field| path_field(section, field));
+            ends.any(|end| node_path::within(&end, top))
+        };
+        let is_involved =
+            |id: &Id| self.path_at(*id).map_or_else(|| names_one(&self.doc[*id]), |path| node_path::within(path, top));
+        self.doc.order().iter().copied().filter(is_involved).collect()
     }
 
     /// Whether this file overrides or adds anything at or under `top`.
     pub fn has_section_within(&self, top: &str) -> bool {
         let touched = self.touched.get_or_init(|| {
-            let attached = |parent: &&String| !self.creates(parent);
-            let overrides = self.nodes.iter().filter(|(_, id)| !creates(&self.doc[**id])).map(|(path, _)| path);
-            let paths = overrides.chain(self.children.keys().filter(attached));
-            paths.flat_map(|path| node_path::upwards(path)).map(str::to_owned).collect()
+            let attached = |parent: &&str| !self.creates(parent);
+            let overrides = self.nodes.iter().filter(|(_, id)| !creates(&self.doc[**id])).map(|(path, _)| &**path);
+            let paths = overrides.chain(self.children.keys().map(String::as_str).filter(attached));
+            paths.flat_map(node_path::upwards).map(str::to_owned).collect()
         });
         touched.contains(top)
     }
@@ -146,7 +195,7 @@ impl Scene {
         let unique = self
             .doc
             .tagged("node")
-            .filter(|(_, node)| creates(node) && node.get("unique_name_in_owner") == Some("true"));
+            .filter(|(_, node)| node.get("unique_name_in_owner") == Some("true") && creates(node));
         unique.map(|(_, node)| (node.field("name").unwrap_or_default().into(), path_of(node))).collect()
     }
 

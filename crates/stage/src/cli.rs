@@ -110,7 +110,15 @@ fn report(failure: &Failure, json_when_piped: bool) -> ExitCode {
 
 fn call(tool: &Tool, flags: &ArgMatches) -> Result<Reply> {
     reply::warm_up();
-    let mut arguments = match flags.get_one::<String>(JSON_ARGUMENT).map(String::as_str) {
+    let given = |name: &str| flags.get_many::<String>(name).into_iter().flatten().map(String::as_str);
+    let names = || flags.ids().map(|id| id.as_str()).filter(|name| *name != JSON_ARGUMENT);
+    // In `--dry-run '{…}'`, the parser takes the parameters for the switch's optional value.
+    let hides_json = |name: &&str| {
+        given(name).any(|value| value == "-" || value.trim_start().starts_with('{'))
+            && tool.schema(false)["properties"][*name]["type"] == "boolean"
+    };
+    let switch = names().find(hides_json).filter(|_| !flags.contains_id(JSON_ARGUMENT));
+    let mut arguments = match given(switch.unwrap_or(JSON_ARGUMENT)).next() {
         None => Ok(Fields::new()),
         Some("-") => serde_json::from_reader(io::stdin().lock()),
         Some(json) => serde_json::from_str(json),
@@ -121,9 +129,9 @@ fn call(tool: &Tool, flags: &ArgMatches) -> Result<Reply> {
             tool.name
         ))
     })?;
-    for name in flags.ids().map(|id| id.as_str()).filter(|name| *name != JSON_ARGUMENT) {
+    for name in names() {
         let mut values: Vec<Value> =
-            flags.get_many::<String>(name).into_iter().flatten().map(|value| value.as_str().into()).collect();
+            if switch == Some(name) { vec![true.into()] } else { given(name).map(Value::from).collect() };
         arguments.insert(name.into(), if values.len() == 1 { values.remove(0) } else { values.into() });
     }
     tool.call(&Caller::command()?, arguments, &|_, _| true)

@@ -6,7 +6,7 @@ use std::fmt::Write;
 
 pub fn outline(reply: &Fields) -> String {
     let is_block = |name: &str, value: &Value| match value {
-        Value::Array(items) => items.iter().any(Value::is_object),
+        Value::Array(items) => name == "diff" || items.iter().any(Value::is_object),
         Value::Object(fields) => {
             ["nodes", "tree"].contains(&name) || fields.values().any(Value::is_object) || inline(value).len() > 80
         }
@@ -34,16 +34,18 @@ fn section(text: &mut String, name: &str, value: &Value) {
     line(text, 0, format_args!("{name}:"));
     let flat = |value: &Value| value.as_object().map_or_else(|| inline(value), |fields| pairs(fields.iter()));
     match value {
+        Value::Array(lines) if name == "diff" => lines.iter().for_each(|each| verbatim(text, each)),
         Value::Array(items) => items.iter().for_each(|item| line(text, 1, format_args!("{}", flat(item)))),
         Value::Object(fields) => {
             fields.iter().for_each(|(key, value)| line(text, 1, format_args!("{}: {}", word(key), flat(value))))
         }
-        other => other
-            .as_str()
-            .unwrap_or_default()
-            .lines()
-            .for_each(|row| line(text, 1, format_args!("{}", row.replace(char::is_control, " ")))),
+        other => verbatim(text, other),
     }
+}
+
+fn verbatim(text: &mut String, value: &Value) {
+    let rows = value.as_str().unwrap_or_default().lines();
+    rows.for_each(|row| line(text, 1, format_args!("{}", row.replace(char::is_control, " "))));
 }
 
 /// Snapshot entries, under their parents' paths so that none is spelt twice.
@@ -117,4 +119,13 @@ fn inline(value: &Value) -> String {
 fn word(text: &str) -> String {
     let plain = !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "_./@:-…#".contains(c));
     if plain { text.into() } else { Value::from(text).to_string() }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_diff_is_shown_line_by_line() {
+        let reply = stage_model::fields! { "written": true, "diff": ["[node name=\"A\"]", "+text = \"a\nb\u{1b}c\""] };
+        assert_eq!(super::outline(&reply), "written=true\ndiff:\n [node name=\"A\"]\n +text = \"a\n b c\"");
+    }
 }

@@ -5,11 +5,10 @@ use stage_value::{Value, quote};
 
 use super::op::Op;
 use super::relink::Change;
-use super::structure::path_fields;
 use super::{Editor, Target};
 use crate::files::extension;
 use crate::node_path::{self, ROOT};
-use crate::scene::{creates, path_field, path_of};
+use crate::scene::{creates, path_field, path_fields, path_of};
 use crate::schema::Schema;
 use crate::text::Id;
 use crate::text::scan::Pointer;
@@ -136,21 +135,12 @@ impl<'a> Editor<'a> {
     pub(super) fn node_remove(&mut self, op: &Op) -> Result<()> {
         let path = self.own_node(op)?;
         let (parent, name) = node_path::split(&path).context("the root cannot be removed")?;
-        let mut siblings = self.child_names(parent)?;
-        siblings.retain(|other| other != name);
+        let siblings = self.left_behind(parent, name)?;
         self.relink(&Change::Remove(&path), None)?;
-        let doc = &self.scene.doc;
-        let touching = doc.iter().filter(|(_, section)| {
-            path_fields(section)
-                .iter()
-                .filter_map(|field| path_field(section, field))
-                .any(|end| node_path::within(&end, &path))
-        });
-        let gone: Vec<Id> = touching.map(|(id, _)| id).chain(self.scene.node(&path)).collect();
-        self.remove_sections(gone)?;
+        self.remove_sections(self.scene.involving(&path))?;
         self.relieve(parent);
         self.departed.push(path.clone());
-        self.restore_order(parent, &siblings)
+        siblings.map_or(Ok(()), |siblings| self.restore_order(parent, &siblings))
     }
 
     pub(super) fn node_rename(&mut self, op: &Op) -> Result<()> {
@@ -169,7 +159,7 @@ impl<'a> Editor<'a> {
                 }
                 let new = node_path::join(parent, &name);
                 self.relink(&Change::Rename(&old, &new), None)?;
-                self.repath(self.scene.doc.order().to_vec(), &old, &new, false)?;
+                self.repath(self.scene.involving(&old), &old, &new, false)?;
                 self.departed.push(old);
             }
             None => self.departed.push(format!("/root/{old_name}")),
@@ -207,11 +197,11 @@ impl<'a> Editor<'a> {
         let (old_parent, name) = node_path::split(&old).context("the root cannot be moved")?;
         ensure!(op.get("parent").or(op.get("index")).is_some(), "give `parent`, `index` or both");
         let parent = if op.get("parent").is_some() { self.node(op, "parent")? } else { old_parent.into() };
-        let mut left_behind = self.child_names(old_parent)?;
-        left_behind.retain(|other| other != name);
         if parent == old_parent {
-            return op.int("index")?.map_or(Ok(()), |index| self.place(&old, left_behind, index));
+            let others = self.child_names(old_parent)?.into_iter().filter(|other| other != name).collect();
+            return op.int("index")?.map_or(Ok(()), |index| self.place(&old, others, index));
         }
+        let left_behind = self.left_behind(old_parent, name)?;
         ensure!(!node_path::within(&parent, &old), "`{old}` cannot go inside itself");
         self.check_vacant(&parent, name)?;
         let (new, siblings) = (node_path::join(&parent, name), self.child_names(&parent)?);
@@ -227,13 +217,13 @@ impl<'a> Editor<'a> {
         self.open_instances(&parent)?;
         let (sections, end) = (self.scene.subtree(&old), self.end_of_subtree(&parent));
         self.scene.doc.relocate(&sections, end);
-        self.repath(self.scene.doc.order().to_vec(), &old, &new, false)?;
+        self.repath(self.scene.involving(&old), &old, &new, false)?;
         // The editor gives every node of an inherited scene an index.
         let inherits = self.scene.node(ROOT).is_some_and(|root| self.scene.doc[root].raw_field("instance").is_some());
         self.reparent(id, &parent, inherits)?;
         self.scene.reindex()?;
         self.place(&new, siblings, op.int("index")?.unwrap_or(-1))?;
-        self.restore_order(old_parent, &left_behind)?;
+        left_behind.map_or(Ok(()), |siblings| self.restore_order(old_parent, &siblings))?;
         self.relieve(old_parent);
 
         if let Some((key, end)) = reach {
@@ -262,14 +252,12 @@ impl<'a> Editor<'a> {
         let new = node_path::join(&parent, &name);
 
         let nodes = self.scene.subtree(&old);
-        let starts_inside = |(_, section): &(Id, &crate::text::Section)| {
-            section.tag() != "node"
-                && path_fields(section)
-                    .first()
-                    .and_then(|field| path_field(section, field))
-                    .is_some_and(|path| node_path::within(&path, &old))
+        let starts_inside = |id: &Id| {
+            let section = &self.scene.doc[*id];
+            let start = path_fields(section).first().and_then(|field| path_field(section, field));
+            section.tag() != "node" && start.is_some_and(|start| node_path::within(&start, &old))
         };
-        let others: Vec<Id> = self.scene.doc.iter().filter(starts_inside).map(|(id, _)| id).collect();
+        let others: Vec<Id> = self.scene.involving(&old).into_iter().filter(starts_inside).collect();
         let (end, mut copies) = (self.end_of_subtree(&parent), Vec::new());
         for (count, id) in nodes.iter().chain(&others).enumerate() {
             let section = self.scene.doc[*id].clone();

@@ -106,7 +106,8 @@ impl<'a> Editor<'a> {
                 valid && name.starts_with(|c: char| !c.is_ascii_digit()),
                 "a metadata name must be an ASCII identifier"
             );
-            return self.assign(target, schema, key, given, &guess(given), Some("null")).map(drop);
+            let declared = self.free_type(target, key, given)?.unwrap_or_else(|| guess(given));
+            return self.assign(target, schema, key, given, &declared, Some("null")).map(drop);
         }
         let property = if key.contains('/') { Ok(schema.native(key)) } else { schema.property(key) };
         let held = self.held_type(target, key)?;
@@ -115,6 +116,7 @@ impl<'a> Editor<'a> {
                 let declared = match property.declared() {
                     // The engine's lists of buses, animations and the like depend on the scene.
                     Type::Choice(kind, _) if schema.native(key).is_some() => Type::Plain(kind),
+                    Type::Any => self.free_type(target, key, given)?.unwrap_or(Type::Any),
                     declared => declared,
                 };
                 if resets(&declared) {
@@ -122,7 +124,7 @@ impl<'a> Editor<'a> {
                 }
                 let default = if key.starts_with("theme_override_") { Some("null") } else { schema.default(key) };
                 let value = self.assign(target, schema, key, given, &declared, default)?;
-                if schema.native(key).is_some() && is_doubtful(property, &value) {
+                if schema.native(key).is_some() && is_doubtful(schema, property, &value) {
                     pending.doubtful.push((key.into(), value));
                 }
                 Ok(())
@@ -150,6 +152,22 @@ impl<'a> Editor<'a> {
                 Ok(())
             }
         }
+    }
+
+    /// A property that may hold anything keeps its type where `given` is how that type is shown:
+    /// `[1, 2]` for a vector, `1` for a float, `"42"` for a string.
+    fn free_type(&self, target: &Target, key: &str, given: &Json) -> Result<Option<Type>> {
+        let Ok(free) = convert(given, &Type::Any) else { return Ok(None) };
+        let is_shown_so = |held: &Type| match (held.kind(), &free) {
+            (Kind::String | Kind::StringName | Kind::NodePath, Value::String(_)) => true,
+            (Kind::String | Kind::StringName | Kind::NodePath, Value::Int(_) | Value::Float(_) | Value::Bool(_)) => {
+                given.is_string()
+            }
+            (Kind::Float, Value::Int(_)) => true,
+            (kind, Value::Array { .. }) => kind.width() > 1 || kind.element().is_some(),
+            _ => false,
+        };
+        Ok(self.held_type(target, key)?.filter(|held| is_shown_so(held) && convert(given, held).is_ok()))
     }
 
     /// The type of the value that the files already hold.
@@ -190,7 +208,7 @@ impl<'a> Editor<'a> {
         let mut value = convert(given, declared)?;
         self.find_resources(&mut value, is_engines);
         let value = self.materialize(target, value)?;
-        check_animation_keys(key, &value)?;
+        check_members_typed(key, &value)?;
         if let Target::Node(path) = target {
             self.check_node_value(path, key, &value)?;
         }
@@ -264,17 +282,24 @@ impl<'a> Editor<'a> {
     }
 }
 
-/// Godot takes any value for a key, and only fails to apply it as the animation plays.
-fn check_animation_keys(key: &str, value: &Value) -> Result<()> {
-    if let (true, Value::Dictionary { entries, .. }) = (key.starts_with("tracks/"), value)
-        && let Some((_, Value::Array { items, .. })) = entries.iter().find(|(name, _)| name.as_str() == Some("values"))
-    {
-        let is_bare = |item: &Value| matches!(item, Value::Array { items, .. } if (2..=4).contains(&items.len()) && items.iter().all(|n| n.as_f64().is_some()));
-        ensure!(
-            !items.iter().any(is_bare),
-            "a key's value must say its type, as in \"Vector2(1, 2)\" or \"Color(1, 0, 0)\""
-        );
-    }
+/// Godot takes any value for an animation's key or a curve's point, and then fails to apply it, or reads it as zero.
+fn check_members_typed(key: &str, value: &Value) -> Result<()> {
+    let members = match value {
+        Value::Dictionary { entries, .. } if key == "_data" || key.starts_with("tracks/") => {
+            let list = entries.iter().find(|(name, _)| matches!(name.as_str(), Some("values" | "points")));
+            list.map(|(_, list)| list)
+        }
+        _ => Some(value).filter(|_| key == "_data"),
+    };
+    let Some(Value::Array { items, .. }) = members else { return Ok(()) };
+    let is_bare = |item: &Value| match item {
+        Value::Array { items, .. } => (2..=4).contains(&items.len()) && items.iter().all(|n| n.as_f64().is_some()),
+        _ => false,
+    };
+    ensure!(
+        !items.iter().any(is_bare),
+        "a key or point must say its type, as in \"Vector2(1, 2)\" or \"Color(1, 0, 0)\""
+    );
     Ok(())
 }
 

@@ -4,7 +4,6 @@ use std::borrow::Cow;
 use std::convert::Infallible;
 
 use anyhow::Result;
-use memchr::memmem;
 use rustc_hash::{FxHashMap, FxHashSet};
 use stage_value::quote;
 
@@ -162,19 +161,12 @@ impl Editor<'_> {
     /// Rewrites the paths in all node sections, or in `only`. It must run before the headers change.
     pub(super) fn relink(&mut self, change: &Change, only: Option<&[Id]>) -> Result<()> {
         let follower = Follower { change, unique: self.scene.unique_names() };
-        let finders = [
-            memmem::Finder::new("NodePath("),
-            memmem::Finder::new("libraries"),
-            memmem::Finder::new("tree_root"),
-            memmem::Finder::new("replication_config"),
-        ];
-        let is_gone = |node: &Section| matches!(change, Change::Remove(old) if node_path::within(&path_of(node), old));
-        let nodes = self
-            .scene
-            .doc
-            .tagged("node")
-            .filter(|(_, node)| finders.iter().any(|finder| finder.find(node.text().as_bytes()).is_some()));
-        let nodes: Vec<Id> = nodes.filter(|(_, node)| !is_gone(node)).map(|(id, _)| id).collect();
+        let is_gone = |id: Id| matches!(change, Change::Remove(old) if self.scene.is_within(id, old));
+        let has_paths = |node: &Section| {
+            node.properties().any(|(key, raw)| base_property(&key).is_some() || raw.contains("NodePath("))
+        };
+        let nodes = self.scene.doc.tagged("node").filter(|(id, node)| has_paths(node) && !is_gone(*id));
+        let nodes: Vec<Id> = nodes.map(|(id, _)| id).collect();
         let only: Option<FxHashSet<Id>> = only.map(|ids| ids.iter().copied().collect());
         let is_affected = |id: Id| only.as_ref().is_none_or(|only| only.contains(&id));
         self.relink_resources(&follower, &nodes, &is_affected)?;

@@ -19,6 +19,11 @@ fn reference(kind: Pointer, id: &str) -> Value {
     Value::Call(kind.name().into(), vec![Value::String(id.into())])
 }
 
+/// As `scene_read` names a resource that is built into another file.
+fn is_inherited(id: &str) -> bool {
+    id.starts_with("res://") && id.contains("::")
+}
+
 impl Editor<'_> {
     pub(super) fn resource_set(&mut self, op: &Op) -> Result<()> {
         let mut properties = op.object("properties")?;
@@ -78,7 +83,8 @@ impl Editor<'_> {
     }
 
     fn built_in(&self, id: &str) -> Result<Id> {
-        self.scene.resource(Pointer::Sub, id).with_context(|| {
+        let own = id.strip_prefix(&self.scene.path).and_then(|rest| rest.strip_prefix("::"));
+        self.scene.resource(Pointer::Sub, own.unwrap_or(id)).with_context(|| {
             let near = did_you_mean(id, self.scene.resource_ids(Pointer::Sub));
             format!("{} has no built-in resource `{id}`{near}", self.scene.path)
         })
@@ -97,9 +103,10 @@ impl Editor<'_> {
         let resource = Type::Object { role: stage_value::Role::Resource, classes: String::new() };
         for member in members {
             let found = stage_value::coerce(member, &resource).ok().filter(|found| match found {
-                Value::Object { object: Object::Inline { properties, .. }, .. } if !is_engines => {
-                    properties.get("id").and_then(|id| id.as_str()).is_some_and(|id| self.built_in(id).is_ok())
-                }
+                Value::Object { object: Object::Inline { properties, .. }, .. } if !is_engines => properties
+                    .get("id")
+                    .and_then(|id| id.as_str())
+                    .is_some_and(|id| is_inherited(id) || self.built_in(id).is_ok()),
                 found => is_engines && *found != Value::Nil,
             });
             match found {

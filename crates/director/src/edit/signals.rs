@@ -110,14 +110,14 @@ impl Editor<'_> {
     /// Godot lists connections by node, and each node's by signal.
     fn connection_position(&self, from: &str, signal: &str) -> usize {
         let doc = &self.scene.doc;
-        let mut places = vec![0; doc.order().iter().max().map_or(0, |last| last + 1)];
-        doc.order().iter().enumerate().for_each(|(position, id)| places[*id] = position);
-        let place = |path: &str| node_path::upwards(path).find_map(|path| self.scene.node(path)).map(|id| places[id]);
+        let places = doc.positions();
+        let place =
+            |path: &str| node_path::upwards(path).find_map(|path| self.scene.node(path)).and_then(|id| places[id]);
         let earlier = self.scene.connections().find(|(_, section)| {
             let other = Connection::read(section);
             (place(&other.from), other.signal.as_str()) <= (place(from), signal)
         });
-        earlier.map_or_else(|| doc.after_last(&["node"]), |(id, _)| places[id] + 1)
+        earlier.and_then(|(id, _)| places[id]).map_or_else(|| doc.after_last(&["node"]), |place| place + 1)
     }
 
     pub(super) fn signal_disconnect(&mut self, op: &Op) -> Result<()> {

@@ -6,30 +6,13 @@ use stage_value::quote;
 use super::{Editor, Target};
 use crate::node_path::{self, ROOT};
 use crate::scene::{creates, path_field, path_of};
-use crate::text::{Id, Section};
-
-/// The header fields that hold paths from the root.
-pub fn path_fields(section: &Section) -> &'static [&'static str] {
-    match section.tag() {
-        "node" => &["parent", "owner"],
-        "connection" => &["from", "to"],
-        "editable" => &["path"],
-        _ => &[],
-    }
-}
+use crate::text::Id;
 
 impl Editor<'_> {
     /// Where a new last child of `parent` goes: after all that is under it, as Godot writes a tree.
     pub(super) fn end_of_subtree(&self, parent: &str) -> usize {
         let doc = &self.scene.doc;
-        let last_under = |top: &str| {
-            let own = self.scene.node(top);
-            let is_under = |id: &Id| {
-                Some(*id) == own
-                    || path_field(&doc[*id], "parent").is_some_and(|parent| node_path::within(&parent, top))
-            };
-            doc.order().iter().rposition(is_under)
-        };
+        let last_under = |top: &str| doc.order().iter().rposition(|id| self.scene.is_within(*id, top));
         node_path::upwards(parent).find_map(last_under).map_or(doc.order().len(), |last| last + 1)
     }
 
@@ -125,6 +108,23 @@ impl Editor<'_> {
         Ok(self.project.children(&self.scene, parent)?.into_iter().map(String::from).collect())
     }
 
+    /// The other children of a node's parent, unless they will stay in order by themselves once it has gone.
+    pub(super) fn left_behind(&self, parent: &str, name: &str) -> Result<Option<Vec<String>>> {
+        if self.has_file_order(parent)? {
+            return Ok(None);
+        }
+        Ok(Some(self.child_names(parent)?.into_iter().filter(|other| other != name).collect()))
+    }
+
+    /// Whether all the children are this file's, and stand as their sections do.
+    fn has_file_order(&self, parent: &str) -> Result<bool> {
+        Ok(self.project.layers(&self.scene, parent)?.0.len() == 1 && !self.has_indices(parent))
+    }
+
+    fn has_indices(&self, parent: &str) -> bool {
+        self.scene.own_children(parent).iter().any(|id| self.scene.doc[*id].raw_field("index").is_some())
+    }
+
     /// Puts a node of this file at `index` among its siblings, which were `siblings` without it. -1 is last.
     pub(super) fn place(&mut self, path: &str, mut siblings: Vec<String>, index: i64) -> Result<()> {
         let (parent, name) = node_path::split(path).unwrap_or_default();
@@ -144,8 +144,7 @@ impl Editor<'_> {
 
     /// Among children that another file makes, this file's own stand where their `index` says.
     pub(super) fn restore_order(&mut self, parent: &str, wanted: &[String]) -> Result<()> {
-        let has_index = |id: &Id| self.scene.doc[*id].raw_field("index").is_some();
-        if !self.scene.own_children(parent).iter().any(has_index) && self.child_names(parent)? == wanted {
+        if !self.has_indices(parent) && self.project.children(&self.scene, parent)? == wanted {
             return Ok(());
         }
         let own =

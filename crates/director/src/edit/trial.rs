@@ -67,13 +67,14 @@ impl Outcome {
 }
 
 /// Whether a value is outside the inspector's range, or depends on other properties.
-pub fn is_doubtful(property: &Property, value: &Value) -> bool {
+pub fn is_doubtful(schema: &Schema, property: &Property, value: &Value) -> bool {
     if matches!(value, Value::Array { element: stage_value::Type::Any, .. } | Value::Dictionary { .. }) {
         return true;
     }
     let Some(&first) = numbers(value).first() else { return property.name == "animation" };
     if matches!(property.name.as_str(), "frame" | "value" | "selected" | "current_tab") {
-        return first != 0.0;
+        // The tabs of a container are its children, which a trial does not have.
+        return first != 0.0 && !schema.extends("TabContainer");
     }
     if matches!(property.name.as_str(), "size" | "radius" | "height" | "wait_time" | "zoom")
         && numbers(value).iter().any(|n| *n <= 0.0)

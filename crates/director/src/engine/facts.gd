@@ -153,10 +153,19 @@ func _describe_class(type: String) -> Dictionary:
 		var known: Array = declared.get(row[0], [])
 		if known.is_empty() or row[5] and not known[5]:
 			about.properties.append(row)
+		elif known[5] and _is_misdeclared(known[1], typeof(object.get(row[0]))):
+			about.properties.append([row[0], typeof(object.get(row[0]))] + known.slice(2))
 		if row[5] or known and known[5]:
 			about.defaults[row[0]] = _spell(object.get(row[0]))
 	_release(object)
 	return about
+
+
+## A convex shape's points are declared as an Array, and a curve's as an int.
+func _is_misdeclared(declared: int, held: int) -> bool:
+	# A packed array's type says more than Array does.
+	var is_vaguer := held == TYPE_NIL or held == TYPE_ARRAY and declared > TYPE_ARRAY
+	return held != declared and declared != TYPE_NIL and not is_vaguer
 
 
 func _ask_script(path: String) -> Dictionary:

@@ -16,6 +16,8 @@ const MOST_RESOURCE_VALUES: usize = 12;
 
 pub struct Shown<'a> {
     pub files: &'a Files,
+    /// The file that is being read.
+    pub path: &'a str,
     /// A longer value is shown by its start and its size.
     pub longest: usize,
 }
@@ -81,7 +83,7 @@ impl Shown<'_> {
         }
     }
 
-    pub fn value(&self, scene: &Scene, value: &Value, base: Option<&str>, depth: usize) -> Json {
+    fn value(&self, scene: &Scene, value: &Value, base: Option<&str>, depth: usize) -> Json {
         let inner = |value| self.value(scene, value, base, depth);
         // With no declared type to read it by, a member must say its own.
         let member = |declared: &Type, value| match (declared, value) {
@@ -140,10 +142,10 @@ impl Shown<'_> {
 
     fn resource(&self, scene: &Scene, id: Id, depth: usize) -> Json {
         let section = &scene.doc[id];
-        let mut fields = Map::from_iter([
-            ("type".into(), json!(scene.resource_class(id))),
-            ("id".into(), json!(section.field("id"))),
-        ]);
+        // Another file's id may stand for something else in this one.
+        let name = section.field("id").unwrap_or_default();
+        let name = if scene.path == self.path { name.into() } else { format!("{}::{name}", scene.path) };
+        let mut fields = Map::from_iter([("type".into(), json!(scene.resource_class(id))), ("id".into(), json!(name))]);
         let is_bulky = section.text().len() > 4 * self.longest;
         let room = if depth > DEEPEST_RESOURCE {
             0
@@ -156,14 +158,8 @@ impl Shown<'_> {
             let nested = crate::text::scan::links(raw).filter(|link| link.kind == Pointer::Sub).count();
             fields.insert(key.into(), self.raw(scene, raw, None, if nested > 2 { DEEPEST_RESOURCE } else { depth }));
         }
-        fields.extend(
-            section
-                .properties()
-                .count()
-                .checked_sub(room)
-                .filter(|more| *more > 0)
-                .map(|more| ("…".into(), json!(format!("{more} more")))),
-        );
+        let more = section.properties().count().saturating_sub(room);
+        fields.extend((more > 0).then(|| ("…".into(), json!(format!("{more} more")))));
         fields.into()
     }
 }

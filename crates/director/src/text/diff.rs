@@ -14,15 +14,9 @@ impl Document {
 
     /// Every text that was once in the document and may no longer be.
     pub fn former_texts(&self) -> impl Iterator<Item = &str> {
-        let present = self.presence();
-        let removed = self.sections.iter().enumerate().filter(move |(id, _)| !present[*id]);
+        let positions = self.positions();
+        let removed = self.sections.iter().enumerate().filter(move |(id, _)| positions[*id].is_none());
         self.originals.values().chain(removed.map(|(_, section)| section)).map(Section::text)
-    }
-
-    fn presence(&self) -> Vec<bool> {
-        let mut present = vec![false; self.sections.len()];
-        self.order().iter().for_each(|id| present[*id] = true);
-        present
     }
 
     /// Lines start with `+`, `-`, `~` for a section that only changed places, or `[` for the header they are under.
@@ -31,7 +25,7 @@ impl Document {
         let mut push = |sign: &str, text: &str| {
             lines.push(format!("{sign}{}", shorten(text, LONGEST_LINE).replace("\r\n", "\n")));
         };
-        let present = self.presence();
+        let positions = self.positions();
         for (id, new) in self.iter() {
             if self.is_new(id) {
                 push("+", new.head());
@@ -59,7 +53,7 @@ impl Document {
                 push("+", line);
             }
         }
-        for old in (0..self.read_count).filter(|id| !present[*id]).map(|id| self.as_read(id)) {
+        for old in (0..self.read_count).filter(|id| positions[*id].is_none()).map(|id| self.as_read(id)) {
             push("-", old.head());
             old.assignments().for_each(|(_, line)| push("-", line));
         }

@@ -23,6 +23,8 @@ pub struct Document {
     /// What changed sections were when read.
     pub(super) originals: FxHashMap<Id, Section>,
     pub(super) moved: FxHashSet<Id>,
+    /// The sections that were added, removed, moved or given another header since an index last asked.
+    unindexed: FxHashSet<Id>,
     order: Vec<Id>,
     prefix: &'static str,
     /// Blank lines and comments after the last section.
@@ -68,6 +70,7 @@ impl Document {
             sections,
             originals: FxHashMap::default(),
             moved: FxHashSet::default(),
+            unindexed: FxHashSet::default(),
             prefix,
             tail: source[at..].to_owned(),
             newline,
@@ -103,6 +106,17 @@ impl Document {
 
     pub fn position(&self, id: Id) -> usize {
         self.order.iter().position(|other| *other == id).unwrap_or(self.order.len())
+    }
+
+    /// By id; `None` for a section that was removed.
+    pub fn positions(&self) -> Vec<Option<usize>> {
+        let mut positions = vec![None; self.sections.len()];
+        self.order.iter().enumerate().for_each(|(position, id)| positions[*id] = Some(position));
+        positions
+    }
+
+    pub fn take_unindexed(&mut self) -> FxHashSet<Id> {
+        std::mem::take(&mut self.unindexed)
     }
 
     /// The position after the last section with one of these tags.
@@ -142,6 +156,7 @@ impl Document {
     }
 
     pub fn set_field(&mut self, id: Id, name: &str, raw: Option<&str>) -> Result<()> {
+        self.unindexed.insert(id);
         self.replace(id, &self[id].with_field(name, raw))
     }
 
@@ -184,6 +199,7 @@ impl Document {
             self.set_lead(id, self.newline)?;
         }
         self.order.insert(position, id);
+        self.unindexed.insert(id);
         Ok(id)
     }
 
@@ -199,6 +215,7 @@ impl Document {
             }
         }
         self.order.retain(|id| !gone.contains(id));
+        self.unindexed.extend(gone);
         heirs.into_iter().try_for_each(|id| self.set_lead(id, self.newline))
     }
 
@@ -211,6 +228,7 @@ impl Document {
             before.iter().filter(stays).chain(ids).chain(after.iter().filter(stays)).copied().collect();
         if order != self.order {
             self.moved.extend(ids.first());
+            self.unindexed.extend(ids);
             self.order = order;
         }
     }

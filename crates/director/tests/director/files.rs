@@ -127,3 +127,20 @@ fn edits_stay_inside_the_project() {
     }
     assert_eq!(fs::read_dir(elsewhere.path()).unwrap().count(), 0);
 }
+
+#[test]
+fn a_uid_leads_to_its_file_wherever_that_went() {
+    let project = Project::new();
+    let settings = "[application]\nconfig/use_hidden_project_data_directory=false\n";
+    project.write("project.godot", &(project.text("project.godot") + settings));
+    let entry =
+        |id: u64, path: &str| [&id.to_le_bytes()[..], &(path.len() as u32).to_le_bytes(), path.as_bytes()].concat();
+    fs::create_dir(project.path("godot")).unwrap();
+    let cache = [2u32.to_le_bytes().into(), entry(1, "res://packed.scn"), entry(2, "res://a.gd")].concat();
+    fs::write(project.path("godot/uid_cache.bin"), cache).unwrap();
+    project.write("packed.scn", "RSRC");
+    project.write("a.gd.uid", "uid://c\n");
+    project.write("stats.gd.uid", "uid://c\n");
+    let found = ["uid://b", "uid://c", "uid://d"].map(|uid| stage_director::path_of_uid(project.folder.path(), uid));
+    assert_eq!(found, [Some("res://packed.scn".into()), Some("res://stats.gd".into()), None]);
+}

@@ -1,7 +1,7 @@
 use serde_json::{Value as Json, json};
 use stage_director::Query;
 
-use crate::support::{LEVEL, Project, set};
+use crate::support::{LEVEL, Project, add, set};
 
 #[test]
 fn it_sees_through_instances_and_inheritance() {
@@ -41,6 +41,38 @@ fn what_it_shows_can_be_written_back_unchanged() {
             project.read(Query { path: LEVEL, node: Some(node), ..Query::default() })["tree"]["properties"].take();
         assert_eq!(project.edit(LEVEL, json!([set(node, shown)])).diffs, [], "{node}");
     }
+}
+
+#[test]
+fn a_property_of_any_type_keeps_the_type_that_it_is_shown_in() {
+    let project = Project::new();
+    project.write("free.gd", "extends Node\n@export var anything: Variant\n");
+    let text = "[gd_scene format=3]\n\n[ext_resource type=\"Script\" path=\"res://free.gd\" id=\"1\"]\n\n\
+        [node name=\"Top\" type=\"Node\"]\nscript = ExtResource(\"1\")\nanything = Vector2i(1, 2)\n\
+        metadata/spot = Vector2(1, 2)\nmetadata/code = \"007\"\nmetadata/weight = 1.0\nmetadata/tag = &\"a\"\n";
+    project.write("free.tscn", text);
+    let shown = project.read(Query { path: "free.tscn", ..Query::default() })["tree"]["properties"].take();
+    assert_eq!(project.edit("free.tscn", json!([set(".", shown)])).diffs, []);
+    project.edit("free.tscn", json!([set(".", json!({"metadata/spot": [3, 4], "metadata/code": 7}))]));
+    assert_eq!(project.text("free.tscn"), text.replace("Vector2(1, 2)", "Vector2(3, 4)").replace("\"007\"", "7"));
+}
+
+#[test]
+fn an_inherited_resource_is_not_taken_for_this_files_of_the_same_id() {
+    let project = Project::new();
+    let own = json!({"mesh": {"type": "BoxMesh", "size": [7, 7, 7]}});
+    project.edit(LEVEL, json!([add(".", "MeshInstance3D", "Crate", own)]));
+    let node = |node| project.read(Query { path: LEVEL, node: Some(node), ..Query::default() });
+    let id = node("Crate")["tree"]["properties"]["mesh"]["id"].take();
+    project.write(LEVEL, &project.text(LEVEL).replace(id.as_str().unwrap(), "BoxMesh_body"));
+
+    let mut shown = node("Mesh")["tree"]["properties"].take();
+    assert_eq!(shown["mesh"]["id"], "res://enemy.tscn::BoxMesh_body");
+    assert_eq!(node("res://enemy.tscn::BoxMesh_body")["resource"], json!({"type": "BoxMesh"}));
+    shown["mesh"]["size"] = json!([2, 2, 2]);
+    project.edit(LEVEL, json!([set("Mesh", shown)]));
+    assert_eq!(node("Mesh")["tree"]["properties"]["mesh"]["size"], json!([2, 2, 2]));
+    assert_eq!(node("Crate")["tree"]["properties"]["mesh"]["size"], json!([7, 7, 7]));
 }
 
 fn count(node: &Json) -> u64 {

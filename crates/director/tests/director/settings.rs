@@ -1,4 +1,5 @@
 use serde_json::json;
+use stage_director::Settings;
 
 use crate::support::{LEVEL, Project};
 
@@ -61,4 +62,19 @@ fn wrong_settings_are_refused() {
     ] {
         project.refuses(LEVEL, json!({"op": "project_set", key: given}), cause);
     }
+}
+
+#[test]
+fn settings_are_looked_up_as_people_write_them() {
+    let project = Project::new();
+    project.write(
+        "project.godot",
+        "\u{feff}; a=1\r\n[a]\r\nrate = 120 ; fast\r\nabout=\"one\r\n[b]\r\nrate=1\"\r\nlist=[\r\n[1],\r\n]\r\n\
+         not a setting é\r\nlast=1\r\n\"odd name\"=true",
+    );
+    project.write("override.cfg", "[a]\nlast=2\n");
+    let settings = Settings::read(project.folder.path()).unwrap();
+    let found =
+        ["a/rate", "a/about", "a/last", "a/odd name", "b/rate"].map(|key| settings.get(key).unwrap_or_default());
+    assert_eq!(found, ["120", "one\n[b]\nrate=1", "2", "true", ""]);
 }

@@ -195,3 +195,29 @@ fn animations_sprite_frames_and_tile_sets_can_be_built() {
     assert!(loaded["Hero"]["sprite_frames:animations"].to_string().contains("<PlaceholderTexture2D#"));
     assert_eq!(loaded["Tiles"]["tile_set:sources/0"], "TileSetAtlasSource");
 }
+
+#[test]
+fn properties_that_the_engine_misdeclares_get_their_real_type() {
+    let project = Project::new();
+    let curve = |points| json!({"curve": {"type": "Curve2D", "_data": {"points": points}}});
+    let fade = |first| json!({"type": "Curve", "_data": [first, 0.0, 0.0, 0, 0, "Vector2(1, 0)", 0.0, 0.0, 0, 0]});
+    let hull = json!({"type": "ConvexPolygonShape3D", "points": [[1, 0, 0], [0, 2, 0], [0, 0, 3], [0, 0, 0]]});
+    let ops = json!([
+        {"op": "scene_create", "type": "Node"},
+        add(".", "CollisionShape3D", "Hull", json!({"shape": hull})),
+        add(".", "Path2D", "Road", curve(json!("PackedVector2Array(0, 0, 0, 0, 1, 2, 0, 0, 0, 0, 3, 4)"))),
+        add(".", "Line2D", "Trail", json!({"width_curve": fade(json!("Vector2(0, 1)"))})),
+        add(".", "TabContainer", "Tabs", json!({"current_tab": 1})),
+        add("Tabs", "Control", "One", json!({"visible": false})),
+        add("Tabs", "Control", "Two", json!({})),
+    ]);
+    project.edit("odd.tscn", ops);
+    project.refuses("odd.tscn", set("Road", curve(json!([[0, 0], [0, 0], [1, 2]]))), "must say its type");
+    project.refuses("odd.tscn", set("Trail", json!({"width_curve": fade(json!([0, 1]))})), "must say its type");
+    let asked = ["shape:points", "curve:point_1/position", "width_curve:point_0/position", "current_tab"];
+    let loaded = &project.load(&["odd.tscn"], &asked)["odd.tscn"];
+    assert!(loaded["Hull"][asked[0]].to_string().contains("(0.0, 2.0, 0.0)"), "{loaded}");
+    assert_eq!(loaded["Road"][asked[1]], "(3.0, 4.0)");
+    assert_eq!(loaded["Trail"][asked[2]], "(0.0, 1.0)");
+    assert_eq!(loaded["Tabs"][asked[3]], 1);
+}

@@ -4,7 +4,7 @@ use crate::caller::Caller;
 use crate::launch::{self, Options, Player};
 use crate::tool::Call;
 use stage_model::{Result, fail};
-use stage_wire::game_dir::Exit;
+use stage_wire::game_dir::{Exit, Launch};
 use std::process::ExitCode;
 
 #[derive(clap::Args)]
@@ -37,7 +37,11 @@ impl Run {
             ..Options::default()
         };
         let game = launch::launch(&call, options, Player::Person { replayable: self.replayable })?.game;
-        eprintln!("Game {} is running, and Stage can see it. Close it or press Ctrl+C to end.", game.id());
+        let advice = match game.read::<Launch>().is_some_and(|launch| launch.headless) {
+            true => "There is no display, so it has no window. Press",
+            false => "Close it or press",
+        };
+        eprintln!("Game {} is running, and Stage can see it. {advice} Ctrl+C to end.", game.id());
         game.wait_for_end();
         match game.read::<Exit>() {
             Some(exit) if exit.crashed => fail!("The game {}.", exit.how),

@@ -147,7 +147,7 @@ mod tests {
     /// The standard library may change its hash, and receipts must outlast an upgrade.
     #[test]
     fn the_receipts_of_earlier_builds_still_match() {
-        assert_eq!(hash("stage"), 0);
+        assert_eq!(hash("stage"), 2371348542944186195);
     }
 
     proptest! {

@@ -53,6 +53,11 @@ fn failures_have_a_line_a_clip_and_a_report() {
     assert_mentions(&report, &["tests=\"7\" failures=\"7\"", "&lt;a&amp;b&gt;"]);
     assert_eq!(sandbox.command("spatial_snapshot", json!({ "clip": "out/1-a-expect.stageclip" }))["frame"], 7);
     test(&sandbox, &["nowhere.toml"], 2);
+    #[cfg(unix)]
+    {
+        std::os::unix::fs::symlink("gone.toml", project.join("h-link.toml")).unwrap();
+        assert_mentions(&test(&sandbox, &[project.to_str().unwrap()], 1), &["list the scenarios", "h-link.toml"]);
+    }
 }
 
 #[test]

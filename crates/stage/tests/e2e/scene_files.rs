@@ -97,6 +97,16 @@ fn both_doors_edit_alike_and_a_dry_run_writes_nothing() {
 }
 
 #[test]
+fn a_switch_may_stand_before_the_parameters() {
+    let sandbox = Sandbox::new();
+    let project = sandbox.copy_of("examples/arena");
+    let edit = json!({ "project": project, "scene_path": "coin.tscn", "ops": [{ "op": "node_rename", "node": ".", "name": "Gem" }] });
+    let (status, reply) = sandbox.run(&["scene_edit", "--dry-run", &edit.to_string()]);
+    assert_eq!((status, &reply["written"]), (0, &json!(false)), "{reply}");
+    assert_mentions(&reply["diff"].to_string(), &["Gem"]);
+}
+
+#[test]
 fn an_asset_is_imported_when_an_edit_needs_it() {
     let sandbox = Sandbox::new();
     let project = sandbox.project("game", "extends Sprite2D\n", "");
