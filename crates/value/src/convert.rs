@@ -123,6 +123,9 @@ fn from_text(text: &str, declared: &Type) -> Result<Value, Error> {
                 return Ok(as_given());
             }
             match parse(text) {
+                Ok(Value::Call(..)) if constructor == Some(Kind::PackedByteArray) => {
+                    Err(mismatch(&as_given(), "the bytes as numbers, not in base64"))
+                }
                 Ok(Value::Call(..)) | Err(_) => Ok(as_given()),
                 Ok(value) => coerce(&value, declared),
             }

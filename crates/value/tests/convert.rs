@@ -134,3 +134,9 @@ fn any_text_and_any_number_survive_printing() {
         assert!(number.is_nan() || parse(&Value::Float(number).to_string()) == Ok(Value::Float(number)));
     }
 }
+
+#[test]
+fn bytes_in_base64_are_not_taken_for_text() {
+    let refusal = convert(&json!({"index_data": "PackedByteArray(\"BAAB\")"}), &Type::Any).unwrap_err();
+    assert!(refusal.0.contains("base64"), "{refusal}");
+}

@@ -2,6 +2,7 @@
 
 mod control;
 mod groups;
+mod guess;
 mod input_map;
 mod nodes;
 mod op;

@@ -4,6 +4,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value as Json;
 use stage_value::{Kind, Role, Type, Value, convert};
 
+use super::guess::{guess, is_shown_as, type_of};
 use super::op::{Fields, Op};
 use super::store::Keep;
 use super::trial::is_doubtful;
@@ -22,15 +23,6 @@ pub fn holds_nodes(declared: &Type) -> bool {
         Type::Dictionary(key, value) => holds_nodes(key) || holds_nodes(value),
         _ => false,
     }
-}
-
-fn any_resource() -> Type {
-    Type::Object { role: Role::Resource, classes: String::new() }
-}
-
-/// The type to try for a property that may only come into being by being set.
-fn guess(given: &Json) -> Type {
-    if convert(given, &any_resource()).is_ok_and(|value| value != Value::Nil) { any_resource() } else { Type::Any }
 }
 
 /// What the keys of one op leave for the engine to settle.
@@ -154,20 +146,9 @@ impl<'a> Editor<'a> {
         }
     }
 
-    /// A property that may hold anything keeps its type where `given` is how that type is shown:
-    /// `[1, 2]` for a vector, `1` for a float, `"42"` for a string.
+    /// The type that a property which may hold anything is to keep.
     fn free_type(&self, target: &Target, key: &str, given: &Json) -> Result<Option<Type>> {
-        let Ok(free) = convert(given, &Type::Any) else { return Ok(None) };
-        let is_shown_so = |held: &Type| match (held.kind(), &free) {
-            (Kind::String | Kind::StringName | Kind::NodePath, Value::String(_)) => true,
-            (Kind::String | Kind::StringName | Kind::NodePath, Value::Int(_) | Value::Float(_) | Value::Bool(_)) => {
-                given.is_string()
-            }
-            (Kind::Float, Value::Int(_)) => true,
-            (kind, Value::Array { .. }) => kind.width() > 1 || kind.element().is_some(),
-            _ => false,
-        };
-        Ok(self.held_type(target, key)?.filter(|held| is_shown_so(held) && convert(given, held).is_ok()))
+        Ok(self.held_type(target, key)?.filter(|held| is_shown_as(held, given)))
     }
 
     /// The type of the value that the files already hold.
@@ -177,21 +158,10 @@ impl<'a> Editor<'a> {
         let as_nodes =
             layers.sections().any(|(_, section)| string_list(section, "node_paths").iter().any(|name| name == key));
         let node = Type::Object { role: Role::Node, classes: String::new() };
-        let constructor = raw.split(['(', '[']).next().and_then(Kind::from_name);
         Ok(Some(match raw.as_bytes()[0] {
             b'[' | b'A' if as_nodes => Type::Array(node.into()),
             _ if as_nodes => node,
-            b'"' => Type::of(Kind::String),
-            b'&' => Type::of(Kind::StringName),
-            b'[' => Type::of(Kind::Array),
-            b'{' => Type::of(Kind::Dictionary),
-            _ => match constructor.map(Type::of).ok_or_else(|| decode(raw)) {
-                Ok(declared) => declared,
-                Err(Ok(Value::Bool(_))) => Type::of(Kind::Bool),
-                Err(Ok(Value::Int(_))) => Type::of(Kind::Int),
-                Err(Ok(Value::Float(_))) => Type::of(Kind::Float),
-                Err(_) => any_resource(),
-            },
+            _ => type_of(raw),
         }))
     }
 
@@ -225,6 +195,9 @@ impl<'a> Editor<'a> {
     fn check_node_value(&mut self, path: &str, key: &str, value: &Value) -> Result<()> {
         match value {
             Value::Bool(true) if key == "unique_name_in_owner" => {
+                if self.project.layers(&self.scene, path)?.get(key).is_some_and(|(_, raw)| raw == "true") {
+                    return Ok(());
+                }
                 ensure!(self.scene.creates(path), "only the scene that makes a node can give it a unique name");
                 self.check_unique(path, node_path::split(path).map_or("", |(_, name)| name))?;
             }

@@ -3,11 +3,13 @@
 use anyhow::{Context, Result, bail, ensure};
 use rustc_hash::FxHashSet;
 use serde_json::Value as Json;
-use stage_value::{Type, Value, convert};
+use stage_value::{Kind, Type, Value, convert};
 
+use super::guess::{is_shown_as, type_of};
 use super::op::{Op, object};
 use super::store::spells;
 use crate::did_you_mean;
+use crate::engine::Property;
 use crate::files::extension;
 use crate::schema::{Schema, load_script};
 use crate::text::Document;
@@ -81,8 +83,8 @@ impl SettingsEditor<'_> {
         ensure!(!matches!(section, "input" | "autoload"), "use `input` or `autoloads` for this");
         // `name.mobile` overrides `name` where that feature is present.
         let property = known.property(name).or_else(|| known.property(name.split('.').next()?));
-        let held = self.held(section, key).is_some();
-        if property.is_none() && !held {
+        let held = self.held(section, key).map(type_of);
+        if property.is_none() && held.is_none() {
             let is_misspelt =
                 |other: &str| other.split('/').next() == Some(section) || strsim::levenshtein(name, other) <= 3;
             ensure!(!names().any(is_misspelt), "Godot has no such setting{}", did_you_mean(name, names()));
@@ -94,7 +96,14 @@ impl SettingsEditor<'_> {
         if given.is_null() {
             return self.put(section, key, None);
         }
-        let mut value = convert(given, &property.map_or(Type::Any, |property| property.declared()))?;
+        let mut value = match (property.map_or(Type::Any, Property::declared), held) {
+            (Type::Any, Some(held)) if is_shown_as(&held, given) => convert(given, &held)?,
+            // The editor saves a few settings, such as the tags, as another type than the engine declares.
+            (declared, Some(held)) if held.kind() == Kind::Dictionary || held.kind().element().is_some() => {
+                convert(given, &declared).or_else(|_| convert(given, &held))?
+            }
+            (declared, _) => convert(given, &declared)?,
+        };
         ensure!(value.is_plain(), "a setting cannot hold an object");
         if let Value::String(path) = &mut value
             && property.is_some_and(|property| HINTS_OF_FILES.contains(&property.hint))

@@ -51,7 +51,11 @@ impl Shown<'_> {
                 (key == "transform" && raw.starts_with("Transform3D") && !path.is_empty()).then(|| Spatial::of(layers));
             if let Some(spatial) = spatial.filter(|spatial| !spatial.is_sheared()) {
                 for (part, usual) in [("position", 0.0), ("rotation_degrees", 0.0), ("scale", 1.0)] {
-                    let round = |n: f64| if part == "position" { n } else { (n * 1e4).round() / 1e4 };
+                    let round = |n: f64| match part {
+                        "position" => n,
+                        "scale" if n.abs() < 0.01 => tidy(n),
+                        _ => (n * 1e4).round() / 1e4,
+                    };
                     let shown: Vec<f64> = numbers(&spatial.get(part)).into_iter().map(round).collect();
                     if shown.iter().any(|n| *n != usual) || part == "position" && layers.0.len() > 1 && is_own {
                         entries.push(Entry {

@@ -36,7 +36,8 @@ fn it_sees_through_instances_and_inheritance() {
 #[test]
 fn what_it_shows_can_be_written_back_unchanged() {
     let project = Project::new();
-    for node in ["Sign", "Player", "Shape", "Enemy", "Mesh"] {
+    project.edit("enemy.tscn", json!([set("Tail", json!({"unique_name_in_owner": true, "scale": [1, 0.00001, 1]}))]));
+    for node in ["Sign", "Player", "Shape", "Enemy", "Mesh", "Tail"] {
         let shown =
             project.read(Query { path: LEVEL, node: Some(node), ..Query::default() })["tree"]["properties"].take();
         assert_eq!(project.edit(LEVEL, json!([set(node, shown)])).diffs, [], "{node}");

@@ -78,3 +78,14 @@ fn settings_are_looked_up_as_people_write_them() {
         ["a/rate", "a/about", "a/last", "a/odd name", "b/rate"].map(|key| settings.get(key).unwrap_or_default());
     assert_eq!(found, ["120", "one\n[b]\nrate=1", "2", "true", ""]);
 }
+
+#[test]
+fn a_setting_keeps_the_type_that_the_file_gives_it() {
+    let project = Project::new();
+    let text =
+        "config_version=5\n\n[application]\n\nconfig/tags=PackedStringArray(\"a\")\n\n[game]\n\nspawn=Vector2(1, 2)\n";
+    project.write("project.godot", text);
+    let settings = json!({"application/config/tags": ["b"], "game/spawn": [3, 4]});
+    project.edit(LEVEL, json!([{"op": "project_set", "settings": settings}]));
+    assert_eq!(project.text("project.godot"), text.replace("\"a\"", "\"b\"").replace("1, 2", "3, 4"));
+}
