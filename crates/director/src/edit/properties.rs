@@ -4,6 +4,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value as Json;
 use stage_value::{Kind, Role, Type, Value, convert};
 
+use super::guess::{guess, is_shown_as, type_of};
 use super::op::{Fields, Op};
 use super::store::Keep;
 use super::trial::is_doubtful;
@@ -22,15 +23,6 @@ pub fn holds_nodes(declared: &Type) -> bool {
         Type::Dictionary(key, value) => holds_nodes(key) || holds_nodes(value),
         _ => false,
     }
-}
-
-fn any_resource() -> Type {
-    Type::Object { role: Role::Resource, classes: String::new() }
-}
-
-/// The type to try for a property that may only come into being by being set.
-fn guess(given: &Json) -> Type {
-    if convert(given, &any_resource()).is_ok_and(|value| value != Value::Nil) { any_resource() } else { Type::Any }
 }
 
 /// What the keys of one op leave for the engine to settle.
@@ -106,7 +98,8 @@ impl<'a> Editor<'a> {
                 valid && name.starts_with(|c: char| !c.is_ascii_digit()),
                 "a metadata name must be an ASCII identifier"
             );
-            return self.assign(target, schema, key, given, &guess(given), Some("null")).map(drop);
+            let declared = self.free_type(target, key, given)?.unwrap_or_else(|| guess(given));
+            return self.assign(target, schema, key, given, &declared, Some("null")).map(drop);
         }
         let property = if key.contains('/') { Ok(schema.native(key)) } else { schema.property(key) };
         let held = self.held_type(target, key)?;
@@ -115,6 +108,7 @@ impl<'a> Editor<'a> {
                 let declared = match property.declared() {
                     // The engine's lists of buses, animations and the like depend on the scene.
                     Type::Choice(kind, _) if schema.native(key).is_some() => Type::Plain(kind),
+                    Type::Any => self.free_type(target, key, given)?.unwrap_or(Type::Any),
                     declared => declared,
                 };
                 if resets(&declared) {
@@ -122,7 +116,7 @@ impl<'a> Editor<'a> {
                 }
                 let default = if key.starts_with("theme_override_") { Some("null") } else { schema.default(key) };
                 let value = self.assign(target, schema, key, given, &declared, default)?;
-                if schema.native(key).is_some() && is_doubtful(property, &value) {
+                if schema.native(key).is_some() && is_doubtful(schema, property, &value) {
                     pending.doubtful.push((key.into(), value));
                 }
                 Ok(())
@@ -152,6 +146,11 @@ impl<'a> Editor<'a> {
         }
     }
 
+    /// The type that a property which may hold anything is to keep.
+    fn free_type(&self, target: &Target, key: &str, given: &Json) -> Result<Option<Type>> {
+        Ok(self.held_type(target, key)?.filter(|held| is_shown_as(held, given)))
+    }
+
     /// The type of the value that the files already hold.
     pub(super) fn held_type(&self, target: &Target, key: &str) -> Result<Option<Type>> {
         let layers = self.layers(target)?;
@@ -159,21 +158,10 @@ impl<'a> Editor<'a> {
         let as_nodes =
             layers.sections().any(|(_, section)| string_list(section, "node_paths").iter().any(|name| name == key));
         let node = Type::Object { role: Role::Node, classes: String::new() };
-        let constructor = raw.split(['(', '[']).next().and_then(Kind::from_name);
         Ok(Some(match raw.as_bytes()[0] {
             b'[' | b'A' if as_nodes => Type::Array(node.into()),
             _ if as_nodes => node,
-            b'"' => Type::of(Kind::String),
-            b'&' => Type::of(Kind::StringName),
-            b'[' => Type::of(Kind::Array),
-            b'{' => Type::of(Kind::Dictionary),
-            _ => match constructor.map(Type::of).ok_or_else(|| decode(raw)) {
-                Ok(declared) => declared,
-                Err(Ok(Value::Bool(_))) => Type::of(Kind::Bool),
-                Err(Ok(Value::Int(_))) => Type::of(Kind::Int),
-                Err(Ok(Value::Float(_))) => Type::of(Kind::Float),
-                Err(_) => any_resource(),
-            },
+            _ => type_of(raw),
         }))
     }
 
@@ -190,7 +178,7 @@ impl<'a> Editor<'a> {
         let mut value = convert(given, declared)?;
         self.find_resources(&mut value, is_engines);
         let value = self.materialize(target, value)?;
-        check_animation_keys(key, &value)?;
+        check_members_typed(key, &value)?;
         if let Target::Node(path) = target {
             self.check_node_value(path, key, &value)?;
         }
@@ -207,6 +195,9 @@ impl<'a> Editor<'a> {
     fn check_node_value(&mut self, path: &str, key: &str, value: &Value) -> Result<()> {
         match value {
             Value::Bool(true) if key == "unique_name_in_owner" => {
+                if self.project.layers(&self.scene, path)?.get(key).is_some_and(|(_, raw)| raw == "true") {
+                    return Ok(());
+                }
                 ensure!(self.scene.creates(path), "only the scene that makes a node can give it a unique name");
                 self.check_unique(path, node_path::split(path).map_or("", |(_, name)| name))?;
             }
@@ -264,17 +255,24 @@ impl<'a> Editor<'a> {
     }
 }
 
-/// Godot takes any value for a key, and only fails to apply it as the animation plays.
-fn check_animation_keys(key: &str, value: &Value) -> Result<()> {
-    if let (true, Value::Dictionary { entries, .. }) = (key.starts_with("tracks/"), value)
-        && let Some((_, Value::Array { items, .. })) = entries.iter().find(|(name, _)| name.as_str() == Some("values"))
-    {
-        let is_bare = |item: &Value| matches!(item, Value::Array { items, .. } if (2..=4).contains(&items.len()) && items.iter().all(|n| n.as_f64().is_some()));
-        ensure!(
-            !items.iter().any(is_bare),
-            "a key's value must say its type, as in \"Vector2(1, 2)\" or \"Color(1, 0, 0)\""
-        );
-    }
+/// Godot takes any value for an animation's key or a curve's point, and then fails to apply it, or reads it as zero.
+fn check_members_typed(key: &str, value: &Value) -> Result<()> {
+    let members = match value {
+        Value::Dictionary { entries, .. } if key == "_data" || key.starts_with("tracks/") => {
+            let list = entries.iter().find(|(name, _)| matches!(name.as_str(), Some("values" | "points")));
+            list.map(|(_, list)| list)
+        }
+        _ => Some(value).filter(|_| key == "_data"),
+    };
+    let Some(Value::Array { items, .. }) = members else { return Ok(()) };
+    let is_bare = |item: &Value| match item {
+        Value::Array { items, .. } => (2..=4).contains(&items.len()) && items.iter().all(|n| n.as_f64().is_some()),
+        _ => false,
+    };
+    ensure!(
+        !items.iter().any(is_bare),
+        "a key or point must say its type, as in \"Vector2(1, 2)\" or \"Color(1, 0, 0)\""
+    );
     Ok(())
 }
 
