@@ -52,7 +52,7 @@ fn cut_and_damaged_clips_are_refused() {
         damaged[place] ^= 0x10;
         assert!(Clip::decode(&bytes[..place]).is_err() && Clip::decode(&damaged).is_err(), "byte {place}");
     }
-    let newer = [&bytes[..10], &[2, 0, 0, 0], &bytes[14..]].concat();
+    let newer = [&bytes[..10], &[3, 0, 0, 0], &bytes[14..]].concat();
     assert!(Clip::decode(&newer).unwrap_err().message.contains("format version 3"));
 }
 
