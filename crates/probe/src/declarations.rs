@@ -1,10 +1,11 @@
 //! The properties of classes and scripts, listed once each: a list costs as much as a thousand reads.
 
-use crate::properties::{Declared, declared, script_variables};
+use crate::properties::{Declared, declared, script_variables, with_bases};
 use godot::classes::{ClassDb, Script};
 use godot::prelude::*;
 use godot::register::info::PropertyUsageFlags;
 use rustc_hash::FxHashMap;
+use stage_value::Type;
 use std::cell::RefCell;
 use std::rc::Rc;
 
@@ -14,13 +15,16 @@ const KEPT_SCRIPTS: usize = 1024;
 /// A script, and the hashes of its and its bases' sources, which the editor can change while the game runs.
 type ScriptVersion = (InstanceId, Vec<u32>);
 
+pub const PARTICLES: &[&str] = &["GPUParticles2D", "GPUParticles3D", "CPUParticles2D", "CPUParticles3D"];
+
 thread_local! {
+    static TYPES: RefCell<FxHashMap<String, Rc<FxHashMap<String, Type>>>> = RefCell::default();
     static CLASSES: RefCell<FxHashMap<String, Rc<[Setting]>>> = RefCell::default();
     static SCRIPTS: RefCell<FxHashMap<ScriptVersion, Rc<[Declared]>>> = RefCell::default();
 }
 
 pub fn variables(script: &Gd<Script>) -> Rc<[Declared]> {
-    let lineage = std::iter::successors(Some(script.clone()), |script| script.get_base_script());
+    let lineage = with_bases(Some(script.clone()));
     let version = (script.instance_id(), lineage.map(|script| script.get_source_code().hash_u32()).collect());
     SCRIPTS.with_borrow_mut(|scripts| {
         if scripts.len() > KEPT_SCRIPTS {
@@ -28,6 +32,32 @@ pub fn variables(script: &Gd<Script>) -> Rc<[Declared]> {
         }
         scripts.entry(version).or_insert_with(|| script_variables(script).into()).clone()
     })
+}
+
+/// By name, all the properties of its engine class.
+fn types(object: &Gd<Object>) -> Rc<FxHashMap<String, Type>> {
+    let study = |class: &String| {
+        let all = declared(ClassDb::singleton().class_get_property_list(class));
+        Rc::new(all.into_iter().map(|property| (property.name.clone(), property.value_type(None))).collect())
+    };
+    TYPES.with_borrow_mut(|classes| classes.entry(object.get_class().to_string()).or_insert_with_key(study).clone())
+}
+
+/// Whether its class or script has the property.
+pub fn declares(object: &Gd<Object>, name: &str) -> bool {
+    let in_script = |script: Gd<Script>| variables(&script).iter().any(|variable| variable.name == name);
+    types(object).contains_key(name) || object.get_script().is_some_and(in_script)
+}
+
+/// The value of an engine's enum by the name that the editor shows; anything else as it is.
+pub fn with_enum_name(object: &Gd<Object>, property: &str, value: Variant) -> Variant {
+    if value.get_type() == VariantType::INT
+        && let Some(Type::Enum(choices)) = types(object).get(property)
+        && let Some((name, _)) = choices.iter().find(|(_, number)| *number == value.to::<i64>())
+    {
+        return name.to_variant();
+    }
+    value
 }
 
 /// An engine property that the editor shows and saves.
@@ -52,10 +82,10 @@ pub fn settings(class: &str) -> Rc<[Setting]> {
     let study = || {
         let classes = ClassDb::singleton();
         // Making particles would draw from the game's random numbers.
-        let sample = match class {
-            "GPUParticles2D" | "CPUParticles2D" => "Node2D",
-            "GPUParticles3D" | "CPUParticles3D" => "Node3D",
-            _ => class,
+        let sample = match PARTICLES.contains(&class) {
+            true if class.ends_with("2D") => "Node2D",
+            true => "Node3D",
+            false => class,
         };
         let fresh = classes.can_instantiate(sample).then(|| classes.instantiate(sample));
         let object = fresh.as_ref().and_then(|fresh| fresh.try_to::<Gd<Object>>().ok());

@@ -1,5 +1,6 @@
 //! Why a node does not collide, show or take a click. [`checks`] lists all that is looked at.
 
+mod ancestry;
 mod checks;
 mod click;
 mod collider;
@@ -12,6 +13,7 @@ mod shapes;
 mod sight;
 mod sweep;
 mod tiles;
+mod traps;
 mod visibility;
 
 pub use report::Report;

@@ -1,8 +1,7 @@
 //! What conditions read in the live game.
 
 use crate::game::Game;
-use crate::{listeners, properties, values};
-use godot::prelude::*;
+use crate::{listeners, properties, property_path, values};
 use serde_json::Value;
 use stage_model::condition::Facts;
 use stage_model::frame::{Change, Frame};
@@ -15,29 +14,9 @@ const TOKENS_PER_VALUE: usize = 200;
 impl Game {
     /// A property as the engine has it now, whatever a frame holds.
     pub fn read_property(&self, id: NodeId, path: &[String]) -> Result<Value> {
-        let mut value = self.index.node(id).to_variant();
-        for name in path {
-            value = match properties::member(&value, name) {
-                Ok(member) => member,
-                // Such as a vector's length.
-                Err(failure) => {
-                    let derived = field::member(&values::read(&self.index, &value, TOKENS_PER_VALUE), name);
-                    let is_text =
-                        value.get_type() == VariantType::STRING && ["length", "size"].contains(&name.as_str());
-                    let derived = if is_text {
-                        Some(value.stringify().len() as f64)
-                    } else {
-                        derived.and_then(|derived| derived.as_f64())
-                    };
-                    let is_object = value.get_type() == VariantType::OBJECT;
-                    derived
-                        .filter(|_| !is_object)
-                        .ok_or_else(|| Failure::new(format!("{}: {failure}", self.index.frame.path(id))))?
-                        .to_variant()
-                }
-            };
-        }
-        Ok(values::read(&self.index, &value, TOKENS_PER_VALUE))
+        let found = property_path::read(&self.index, self.index.node(id), path)
+            .map_err(|failure| Failure::new(format!("{}: {failure}", self.index.frame.path(id))))?;
+        Ok(values::read(&self.index, &found.value, TOKENS_PER_VALUE))
     }
 }
 

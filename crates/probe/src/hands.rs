@@ -3,32 +3,27 @@
 //! Events are parsed at the very end of a frame and never flushed. Only so does each press make exactly one edge in
 //! `_input`, `_physics_process` and `_process`.
 
+mod clicks;
 mod device;
 mod gesture;
 mod person;
 mod steering;
-
-pub use gesture::Target;
+mod transcribing;
 
 use crate::index::Index;
-use crate::pointer;
-use crate::readouts::SECRET;
 use crate::shared::Shared;
+use clicks::Clicks;
 use device::{Device, Switch};
-use gesture::Gesture;
-use godot::classes::{BaseButton, Control, InputEventMouseButton, LineEdit, Window};
+use gesture::{Gesture, Target};
+use godot::classes::Window;
 use godot::prelude::*;
 use person::Person;
 use serde_json::Value;
-use stage_model::event::{Event, EventKind};
-use stage_model::{Result, fields, refuse, show};
+use stage_model::{Result, refuse};
 use stage_wire::drive::{Button, Input};
-use stage_wire::transcript::Act;
-use std::cell::Cell;
-use std::rc::Rc;
+use transcribing::transcribe;
 
 const MAX_INPUTS: usize = 20_000;
-const REPORTED_CLICKS: usize = 4;
 
 struct Planned {
     due: u64,
@@ -44,15 +39,6 @@ struct Held {
     place: Option<usize>,
 }
 
-struct Click {
-    at: Vector2,
-    expected: Option<(Gd<Control>, String)>,
-    /// Hears the expected control's `gui_input`, until the click's tick is over.
-    ear: Option<Callable>,
-    received: Rc<Cell<bool>>,
-    disabled: bool,
-}
-
 pub struct Hands {
     shared: &'static Shared,
     root: Gd<Window>,
@@ -62,43 +48,9 @@ pub struct Hands {
     held: Vec<Held>,
     /// Where the pointer is going, and in how many more ticks.
     glide: Option<(Vector2, u64)>,
-    clicks: Vec<Click>,
+    clicks: Clicks,
     delivered_for: Option<u64>,
     person: Person,
-}
-
-/// Whether what is typed now goes into a secret field.
-fn typing_a_secret(root: &Gd<Window>) -> bool {
-    let windows = root.get_embedded_subwindows().iter_shared().chain([root.clone()]).collect::<Vec<_>>();
-    windows
-        .iter()
-        .filter_map(|window| window.gui_get_focus_owner()?.try_cast::<LineEdit>().ok())
-        .any(|field| field.is_secret())
-}
-
-/// Puts an input into the transcript and among the events, and gives its place in the former.
-fn transcribe(
-    shared: &Shared,
-    root: &Gd<Window>,
-    index: &mut Index,
-    tick: u64,
-    mut input: Input,
-    may_reach_secret: bool,
-) -> Option<usize> {
-    let types =
-        input.text.is_some() || input.key.as_deref().is_some_and(|key| !["Enter", "Tab", "Escape"].contains(&key));
-    let mut transcript = shared.transcript.lock();
-    if types && (may_reach_secret || typing_a_secret(root)) {
-        transcript.doubts.insert("what was typed into a secret field was not kept".into());
-        input = Input { text: Some(SECRET.into()), ..Input::default() };
-    }
-    input.at = None;
-    if input.move_to.is_none() && input.look.is_none() {
-        let (kind, what) = stage_wire::drive::written(&input).into_iter().next()?;
-        let what = what.as_str().map_or_else(|| what.to_string(), String::from);
-        index.note(Event::new(tick + 1, EventKind::Input, format!("{kind} {}", show::shorten(&what, 60))));
-    }
-    transcript.add(tick, Act::Input(input.into()))
 }
 
 impl Hands {
@@ -111,7 +63,7 @@ impl Hands {
             planned: Vec::new(),
             held: Vec::new(),
             glide: None,
-            clicks: Vec::new(),
+            clicks: Clicks::default(),
             delivered_for: None,
             person,
         }
@@ -187,8 +139,11 @@ impl Hands {
         motions.into_iter().try_for_each(|planned| self.give(index, planned))?;
         self.release_due(tick);
         for planned in presses {
+            let is_instant = planned.input.hold == Some(0);
             self.give(index, planned)?;
-            self.release_due(tick);
+            if is_instant {
+                self.release_due(tick);
+            }
         }
         self.held
             .iter_mut()
@@ -227,7 +182,7 @@ impl Hands {
             Gesture::Click(target, button) => {
                 let point = self.device.aim(index, &target)?;
                 self.device.move_to(point);
-                self.expect_click(index, point);
+                self.clicks.expect(index, point, self.root.get_final_transform().affine_inverse() * point);
                 switches.push(Switch::mouse(button));
                 if button == Button::Double {
                     [true, false].into_iter().for_each(|down| self.device.set(&Switch::mouse(Button::Left), down));
@@ -235,73 +190,19 @@ impl Hands {
             }
         }
         switches.iter().for_each(|switch| self.device.set(switch, true));
-        // A click given in this same tick has not moved the focus yet.
-        let clicked_secret = self
-            .clicks
-            .iter()
-            .filter(|click| click.ear.is_some())
-            .filter_map(|click| click.expected.as_ref())
-            .any(|(control, _)| crate::properties::is_secret(&control.clone().upcast(), "text"));
-        let place = transcribe(self.shared, &self.root, index, tick, input, clicked_secret);
+        let place = transcribe(self.shared, &self.root, index, tick, input, self.clicks.is_on_secret());
         if !switches.is_empty() || steering.is_some() {
             self.held.push(Held { until: tick.saturating_add(hold), switches, steering, place });
         }
         Ok(())
     }
 
-    fn expect_click(&mut self, index: &Index, point: Vector2) {
-        if self.clicks.len() >= REPORTED_CLICKS {
-            self.confirm_clicks();
-            self.clicks.remove(0);
-        }
-        let expected = pointer::receiver(index, point).and_then(|control| {
-            Some((control.clone(), index.frame.path(pointer::shown_node(index, control.upcast())?)))
-        });
-        let received = Rc::new(Cell::new(false));
-        let ear = expected.as_ref().map(|(control, _)| {
-            let received = received.clone();
-            let ear = Callable::from_fn("stage", move |args| {
-                received.set(received.get() || args[0].try_to::<Gd<InputEventMouseButton>>().is_ok())
-            });
-            control.clone().connect("gui_input", &ear);
-            ear
-        });
-        let disabled = expected.as_ref().is_some_and(|(control, _)| {
-            control.clone().try_cast::<BaseButton>().is_ok_and(|button| button.is_disabled())
-        });
-        self.clicks.push(Click {
-            at: self.root.get_final_transform().affine_inverse() * point,
-            expected,
-            ear,
-            received,
-            disabled,
-        });
-    }
-
     pub fn confirm_clicks(&mut self) {
-        for click in &mut self.clicks {
-            if let Some((ear, (control, _))) =
-                click.ear.take().zip(click.expected.as_mut()).filter(|(_, (control, _))| control.is_instance_valid())
-            {
-                control.disconnect("gui_input", &ear);
-            }
-        }
+        self.clicks.stop_listening();
     }
 
     /// The step's last clicks, each with who received it.
     pub fn take_clicks(&mut self) -> Vec<Value> {
-        self.confirm_clicks();
-        let clicks = self.clicks.drain(..).map(|Click { at, expected, received, disabled, .. }| {
-            let path = expected.map(|(_, path)| path);
-            let mut shown = fields! { "at": show::vector(&[at.x, at.y], 0), "received_by": path.as_ref().filter(|_| received.get()) };
-            let note = match path {
-                None => Some("no control is there, so it went to the game's own input handling".into()),
-                Some(path) if !received.get() => Some(format!("{path} is there, but is paused, or something took the click before it")),
-                Some(_) => disabled.then(|| "it is disabled".to_string()),
-            };
-            shown.extend(note.map(|note| ("note".into(), note.into())));
-            shown.into()
-        });
-        clicks.collect()
+        self.clicks.take()
     }
 }

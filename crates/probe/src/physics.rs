@@ -46,6 +46,16 @@ pub fn layer_names(dimensions: usize, bits: u32) -> Value {
     (1..=32).filter(|number| bits >> (number - 1) & 1 == 1).map(named).collect()
 }
 
+/// For a question that makes the engine complain, which would blame the game for our asking.
+pub fn quietly<T>(question: impl FnOnce() -> T) -> T {
+    let mut engine = Engine::singleton();
+    let prints = engine.is_printing_error_messages();
+    engine.set_print_error_messages(false);
+    let answer = question();
+    engine.set_print_error_messages(prints);
+    answer
+}
+
 /// A body's or an area's identity in the physics server.
 pub fn rid_of(node: &Gd<Node>) -> Option<Rid> {
     match_class! { node.clone(),
@@ -68,8 +78,7 @@ pub struct Hit {
 impl Hit {
     /// An internal node counts as the node that it belongs to.
     fn node_of(index: &Index, collider: i64) -> Option<NodeId> {
-        let node = Gd::<Node>::try_from_instance_id(InstanceId::try_from_i64(collider)?).ok();
-        std::iter::successors(node, |node| node.get_parent()).find_map(|node| index.id_of(node.instance_id()))
+        crate::pointer::shown_node(index, Gd::try_from_instance_id(InstanceId::try_from_i64(collider)?).ok()?)
     }
 
     /// The node, its cell if it is a tile or grid map, and the place.

@@ -135,7 +135,7 @@ fn under(top: Gd<CanvasItem>, point: Vector2) -> Option<Gd<Control>> {
     None
 }
 
-/// The node itself or, for one of the engine's internal ones, the control that it is part of.
+/// The node itself or, for one of the engine's internal ones, the node that it is part of.
 pub fn shown_node(index: &Index, node: Gd<Node>) -> Option<NodeId> {
     std::iter::successors(Some(node), |node| node.get_parent()).find_map(|node| index.id_of(node.instance_id()))
 }

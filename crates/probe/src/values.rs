@@ -2,10 +2,8 @@
 
 use crate::declarations;
 use crate::index::Index;
-use crate::properties::Declared;
 use godot::builtin::{AnyDictionary, VariantType as Type};
 use godot::prelude::*;
-use godot::register::info::PropertyHint;
 use serde_json::Value;
 use stage_model::entry::MORE;
 use stage_model::fields;
@@ -88,7 +86,7 @@ fn float(value: f64) -> Value {
     if f64::from(value as f32) == value { show::single(value as f32) } else { show::number(value) }
 }
 
-pub struct Reader<'a> {
+struct Reader<'a> {
     index: &'a Index,
     /// About how many more tokens the value may take.
     room: isize,
@@ -236,26 +234,12 @@ fn telling_settings(object: &Gd<Object>) -> Vec<(Variant, Variant)> {
         let name = setting.declared.name.as_str();
         let value = declarations::engine_property(object, name);
         (["size", "radius", "height"].contains(&name) || !setting.is_default(&value))
-            .then(|| (name.to_variant(), with_enum_name(&setting.declared, value)))
+            .then(|| (name.to_variant(), declarations::with_enum_name(object, name, value)))
     };
     let settings = declarations::settings(&object.get_class().to_string());
     let small =
         settings.iter().filter(|setting| (1..Type::OBJECT.ord()).contains(&setting.declared.variant_type.ord()));
     small.filter_map(telling).collect()
-}
-
-/// An enum's value by the name that the editor shows; anything else as it is.
-pub fn with_enum_name(property: &Declared, value: Variant) -> Variant {
-    let is_enum = property.hint == i64::from(PropertyHint::ENUM.ord()) && value.get_type() == Type::INT;
-    let mut number = -1;
-    for choice in property.hint_string.split(',').filter(|choice| is_enum && !choice.is_empty()) {
-        let (name, given) = choice.split_once(':').unwrap_or((choice, ""));
-        number = given.parse().unwrap_or(number + 1);
-        if number == value.to::<i64>() {
-            return name.to_variant();
-        }
-    }
-    value
 }
 
 /// Tenths of a token that a character can cost; words come cheap, and other scripts and symbols dear.

@@ -70,7 +70,7 @@ fn build(index: &Index, value: Value) -> Result<Variant> {
 }
 
 fn is_a(object: &Gd<Object>, class: &str) -> bool {
-    let mut scripts = std::iter::successors(object.get_script(), |script| script.get_base_script());
+    let mut scripts = properties::with_bases(object.get_script());
     object.is_class(class) || scripts.any(|script| script.get_global_name() == class)
 }
 

@@ -10,13 +10,13 @@ mod signals;
 use crate::game::Game;
 use crate::index::Index;
 use crate::server::Session;
-use crate::{declarations, properties, values};
+use crate::{declarations, property_path, values};
 use godot::prelude::*;
 use sheet::Sheet;
 use stage_model::draft::Draft;
 use stage_model::node::{NodeId, ROOT, Space};
 use stage_model::show::{Fields, shorten};
-use stage_model::{Result, fail, fields, refuse};
+use stage_model::{Result, fail, field, fields, refuse};
 use stage_wire::inspect::{InspectQuery, Section};
 use stage_wire::message::Answer;
 
@@ -37,10 +37,10 @@ pub fn inspect(session: &mut Session, query: InspectQuery) -> Result<Answer> {
 
 fn draft(game: &mut Game, query: &InspectQuery, budget: usize) -> Result<Draft> {
     let id = game.index.resolve(&query.node)?;
-    let (node, serial) = (game.index.node(id).clone().upcast::<Object>(), game.index.frame.node(id).serial);
+    let (node, serial) = (game.index.node(id).clone(), game.index.frame.node(id).serial);
     let mut named = Fields::new();
     for path in &query.properties {
-        let value = properties::read_path(&node, path);
+        let value = property_path::read(&game.index, &node, &field::split(path)).map(property_path::Found::named);
         // A getter may have done anything.
         game.index.sync();
         if !game.index.frame.holds(id, serial) {

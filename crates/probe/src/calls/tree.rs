@@ -5,14 +5,14 @@ use crate::cursors::KeptList;
 use crate::game::Game;
 use crate::index::Index;
 use crate::server::Session;
-use crate::{properties, readouts, values};
+use crate::{properties, property_path, readouts, values};
 use godot::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use stage_model::children::Children;
 use stage_model::node::{Family, KindId, NodeId, Space};
 use stage_model::show::Fields;
 use stage_model::tree::{Details, FindBy, Include, Survey, TreeAnswer, TreeQuery};
-use stage_model::{Failure, Result, fail, suggest};
+use stage_model::{Failure, Result, fail, field, suggest};
 use stage_wire::message::{Answer, At};
 use std::sync::Arc;
 
@@ -133,8 +133,8 @@ impl Details for &KeptList {
 struct LiveDetails<'a> {
     index: &'a Index,
     query: &'a TreeQuery,
-    /// Each property's first name, which decides whether a node has it.
-    heads: Vec<&'a str>,
+    /// Each property's names, of which the first decides whether a node has it.
+    paths: Vec<Vec<String>>,
     declared: FxHashMap<KindId, &'a FxHashSet<String>>,
     /// So that a getter runs once.
     read: FxHashMap<NodeId, Fields>,
@@ -142,16 +142,16 @@ struct LiveDetails<'a> {
 
 impl<'a> LiveDetails<'a> {
     fn new(index: &'a Index, query: &'a TreeQuery) -> Result<Self> {
-        let heads = query.properties.iter().map(|path| path.split([':', '.']).next().unwrap_or(path));
-        let mut details =
-            Self { index, query, heads: heads.collect(), declared: FxHashMap::default(), read: FxHashMap::default() };
+        let paths = query.properties.iter().map(|path| field::split(path)).collect();
+        let mut details = Self { index, query, paths, declared: FxHashMap::default(), read: FxHashMap::default() };
         if !query.properties.is_empty() {
             for (id, node) in index.frame.nodes.iter() {
                 details.declared.entry(node.kind).or_insert_with(|| properties::names_of_kind(index, id));
             }
         }
-        for head in &details.heads {
-            let names = || details.declared.values().copied().flatten().map(String::as_str).chain(properties::ALIASES);
+        for head in details.paths.iter().map(|names| &names[0]) {
+            let names =
+                || details.declared.values().copied().flatten().map(String::as_str).chain(property_path::ALIASES);
             // Names with a slash, such as metadata and theme overrides, differ from node to node.
             if !head.contains('/') && !names().any(|name| name == *head) {
                 return Err(Failure::new(format!(
@@ -195,16 +195,14 @@ impl Details for LiveDetails<'_> {
             fields.insert("process_mode".into(), node.get_process_mode().as_str().to_lowercase().into());
         }
         let (mut values, mut ran_script) = (Fields::new(), false);
-        for (path, head) in self.query.properties.iter().zip(&self.heads) {
-            let declared = self.declared[&self.index.frame.node(id).kind].contains(*head);
-            if !declared && !head.contains('/') && !properties::ALIASES.contains(head) {
+        for (path, names) in self.query.properties.iter().zip(&self.paths) {
+            let head = names[0].as_str();
+            let declared = self.declared[&self.index.frame.node(id).kind].contains(head);
+            if !declared && !head.contains('/') && !property_path::ALIASES.contains(&head) {
                 continue;
             }
             ran_script |= self.index.frame.kind(id).script.is_some();
-            let first = properties::get(&node.clone().upcast(), head, || declared);
-            let value = first.and_then(|first| {
-                path.split([':', '.']).skip(1).try_fold(first, |value, name| properties::member(&value, name).ok())
-            });
+            let value = property_path::find(self.index, node, names).ok().map(property_path::Found::named);
             values.extend(value.map(|value| (path.clone(), values::read(self.index, &value, TOKENS_PER_VALUE))));
         }
         // Beside the node's own fields, unless a name would clash with one.

@@ -1,5 +1,6 @@
 //! The question `click`: what becomes of a left click on the point that `play` would click.
 
+use super::ancestry::Reach;
 use super::checks::{self, CLICK};
 use super::collider::{self, Collider};
 use super::report::{Cause, Report, cause};
@@ -64,7 +65,9 @@ fn bubble(scene: &Scene, top: Gd<Control>) -> Vec<NodeId> {
         return reached;
     }
     let mut last = scene.cast(first).map(|control| filter(&control));
-    for (above, control) in scene.carriers(first).skip(1).filter_map(|above| Some((above, scene.cast(above)?))) {
+    for (above, control) in
+        scene.line(first, Reach::Carriers).skip(1).filter_map(|above| Some((above, scene.cast(above)?)))
+    {
         if last == Some(MouseFilter::STOP) {
             break;
         }
@@ -77,7 +80,8 @@ fn bubble(scene: &Scene, top: Gd<Control>) -> Vec<NodeId> {
 pub fn ask(scene: &Scene, node: NodeId, report: &mut Report) {
     let takes_clicks = |&id: &NodeId| scene.is_any(id, &["Control", "CollisionObject2D", "CollisionObject3D"]);
     let near = [node].into_iter().chain(scene.children.of(node).iter().copied());
-    let Some(id) = near.into_iter().find(takes_clicks).or_else(|| scene.run_above(node).find(takes_clicks)) else {
+    let Some(id) = near.into_iter().find(takes_clicks).or_else(|| scene.line(node, Reach::Run).find(takes_clicks))
+    else {
         let why = "Only a control, body or area is sent clicks; any other node must test them in _input.";
         let fix = "Give it an area with a shape, and connect input_event.";
         return report.causes.push(cause(node, "class", scene.frame.kind(node).class.as_str(), why, fix));
@@ -118,7 +122,7 @@ pub fn ignores_mouse(scene: &Scene, target: &Target) -> Option<Cause> {
     };
     let why = "It and the controls below it ignore the mouse.";
     Some(cause(
-        scene.run_above(target.id).find(mutes)?,
+        scene.line(target.id, Reach::Run).find(mutes)?,
         "mouse_behavior_recursive",
         "disabled",
         why,
@@ -260,32 +264,18 @@ pub fn intercepted(scene: &Scene, target: &Target) -> Option<Cause> {
     Some(cause(other, "mouse_filter", value, why, "Set it to ignore, or hide or move it."))
 }
 
-fn is_unseen(scene: &Scene, id: NodeId) -> bool {
+pub fn is_unseen(scene: &Scene, id: NodeId) -> bool {
     !visibility::draws(scene, id)
         || !visibility::transparent(scene, &id).is_empty()
         || cover::fill_alpha(scene, id).is_some_and(|alpha| alpha < CLEAR)
 }
 
-/// A control that shows nothing and does nothing with a click, yet takes it.
-pub fn is_trap(scene: &Scene, id: NodeId) -> bool {
-    let is_blank = |part: NodeId| !scene.is_visible(part) || is_unseen(scene, part);
-    let holds_widget =
-        || scene.children.of(id).iter().any(|&part| scene.frame.kind(part).family == Family::Widget && !is_blank(part));
-    scene
-        .cast::<Control>(id)
-        .is_some_and(|control| control.get_mouse_filter() != MouseFilter::IGNORE && control.is_visible_in_tree())
-        && !holds_widget()
-        && scene.children.walk(id).all(is_blank)
-        && !handles_input(scene, id)
+/// For the sweep: why a button that looks free does not get its click.
+pub fn swallowed(scene: &Scene, id: NodeId) -> Option<Cause> {
+    intercepted(scene, &Target::new(scene, id)).filter(|_| visibility::transparent(scene, &id).is_empty())
 }
 
-/// For the sweep: a button that looks free, under a trap.
-pub fn swallowed(scene: &Scene, id: NodeId, traps: &[NodeId]) -> Option<Cause> {
-    let found = intercepted(scene, &Target::new(scene, id))?;
-    (traps.contains(&found.node) && visibility::transparent(scene, &id).is_empty()).then_some(found)
-}
-
-fn handles_input(scene: &Scene, id: NodeId) -> bool {
+pub fn handles_input(scene: &Scene, id: NodeId) -> bool {
     let handlers = ["_gui_input", "_input_event", "_pressed", "_toggled", "_get_drag_data", "_can_drop_data"];
     scene.is_heard(id, BUTTON_SIGNALS)
         || scene.is_heard(id, &["input_event"])
@@ -304,7 +294,7 @@ pub fn nothing_listens(scene: &Scene, target: &Target) -> Option<Cause> {
     };
     let is_passed_on =
         || target.reached.iter().skip_while(|&&reached| reached != id).any(|&above| handles_input(scene, above));
-    let is_polled = || signal == "pressed" && scene.is_polled(id, &["button_pressed", "ButtonPressed"]);
+    let is_polled = || signal == "pressed" && scene.is_seen_to(id, &["button_pressed", "ButtonPressed"]);
     (!handles_input(scene, id) && !is_passed_on() && !is_polled()).then(|| {
         cause(
             id,

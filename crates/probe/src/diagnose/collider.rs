@@ -1,11 +1,12 @@
 //! One thing that collides or detects, and the faults that it can have by itself.
 
+use super::ancestry::Reach;
 use super::report::{Cause, cause};
 use super::scene::Scene;
 use super::visibility;
 use godot::classes::node::ProcessMode;
 use serde_json::Value;
-use stage_model::node::{Family, NodeId, ROOT};
+use stage_model::node::{Family, NodeId, ROOT, Space};
 use stage_model::show::shorten;
 
 pub const BODY_SIGNALS: &[&str] = &["body_entered", "body_exited", "body_shape_entered", "body_shape_exited"];
@@ -104,8 +105,8 @@ impl Collider {
 
 /// The node whose `process_mode` it follows.
 pub fn process_owner(scene: &Scene, id: NodeId) -> Option<(NodeId, ProcessMode)> {
-    let modes = scene.frame.lineage(id).map(|above| (above, scene.index.node(above).get_process_mode()));
-    modes.into_iter().find(|(_, mode)| *mode != ProcessMode::INHERIT)
+    let sets_it = |scene: &Scene, above| scene.index.node(above).get_process_mode() != ProcessMode::INHERIT;
+    scene.above(id, Reach::Tree, sets_it).next().map(|owner| (owner, scene.index.node(owner).get_process_mode()))
 }
 
 pub fn disabler(scene: &Scene, id: NodeId) -> Option<NodeId> {
@@ -113,7 +114,8 @@ pub fn disabler(scene: &Scene, id: NodeId) -> Option<NodeId> {
 }
 
 pub fn disabled_processing(scene: &Scene, owner: NodeId, why: String) -> Cause {
-    let is_enabler = |child: &&NodeId| scene.is_any(**child, &["VisibleOnScreenEnabler2D", "VisibleOnScreenEnabler3D"]);
+    let is_enabler =
+        |&&child: &&NodeId| scene.index.facts(child).is_notifier && !scene.raw(child, "enable_mode").is_nil();
     let fix = match scene.children.of(owner).iter().find(is_enabler) {
         Some(&enabler) => format!("Bring it on screen: {} disables it elsewhere.", scene.key(enabler)),
         None => "Set process_mode to inherit.".into(),
@@ -125,7 +127,7 @@ pub fn switched_off(scene: &Scene, collider: &Collider) -> Vec<Cause> {
     let is_off = |property: &&str| {
         // A cast that is off still answers a script that updates it by hand.
         scene.is_off(collider.id, property)
-            && !(collider.sort == Sort::Cast && scene.is_polled(collider.id, &["cast_update", "castUpdate"]))
+            && !(collider.sort == Sort::Cast && scene.is_seen_to(collider.id, &["cast_update", "castUpdate"]))
     };
     let off = ["enabled", "collision_enabled", "use_collision"].into_iter().filter(is_off);
     off.map(|property| cause(collider.id, property, false, "Its collision is switched off.", "Set it to true."))
@@ -134,7 +136,8 @@ pub fn switched_off(scene: &Scene, collider: &Collider) -> Vec<Cause> {
 
 pub fn out_of_physics(scene: &Scene, collider: &Collider) -> Option<Cause> {
     let owner = disabler(scene, collider.id).filter(|_| collider.is_disabled_as(scene, REMOVE))?;
-    let why = format!("{} is taken out of physics while its processing is disabled.", scene.key(collider.id));
+    let subject = if owner == collider.id { "It".into() } else { scene.key(collider.id) };
+    let why = format!("{subject} is taken out of physics while its processing is disabled.");
     Some(disabled_processing(scene, owner, why))
 }
 
@@ -167,16 +170,39 @@ pub fn empty_mask(id: NodeId) -> Cause {
     cause(id, "collision_mask", 0, "It scans no layer, so it meets nothing.", fix)
 }
 
+/// The layers that at least one collider is on, and those that at least two are on.
+#[derive(Clone, Copy, Default)]
+pub struct LayersInUse {
+    once: u32,
+    twice: u32,
+}
+
+impl LayersInUse {
+    /// Complete unless two are on a layer of the mask, which settles it for either of them.
+    fn find(scene: &Scene, space: Space, mask: u32) -> Self {
+        let (mut found, nodes) =
+            (Self::default(), scene.frame.nodes.iter().filter(|(id, _)| scene.space(*id) == space));
+        for layer in nodes.filter_map(|(id, _)| Collider::of(scene, id)).map(|collider| collider.layer(scene)) {
+            found = Self { once: found.once | layer, twice: found.twice | found.once & layer };
+            if found.twice & mask != 0 {
+                break;
+            }
+        }
+        found
+    }
+}
+
 pub fn mask_matches_nothing(scene: &Scene, collider: &Collider) -> Option<Cause> {
     let (id, mask) = (collider.id, collider.mask(scene));
     needs_mask(scene, collider).then_some(())?;
     if mask == 0 {
         return Some(empty_mask(id));
     }
-    let others = scene.frame.nodes.iter().filter(|(other, _)| *other != id && scene.space(*other) == scene.space(id));
-    let mut layers = others.filter_map(|(other, _)| Collider::of(scene, other)).map(|other| other.layer(scene));
-    let mut in_use = 0;
-    (!layers.any(|layer| (layer & mask != 0, in_use |= layer).0)).then(|| {
+    let (space, mut known) = (scene.space(id), scene.layers_in_use.borrow_mut());
+    let LayersInUse { once, twice } =
+        *known.entry((space, mask)).or_insert_with(|| LayersInUse::find(scene, space, mask));
+    let in_use = twice | once & !collider.layer(scene);
+    (in_use & mask == 0).then(|| {
         let why = format!("No other node is now on {}.", layers_in_words(scene, id, mask));
         let fix = format!("Add the layer of what it should meet. In use: {}.", layers_in_words(scene, id, in_use));
         cause(id, "collision_mask", mask, why, fix)
@@ -221,7 +247,7 @@ pub fn unheard(scene: &Scene, collider: &Collider, signals: &[&'static str]) -> 
     let id = collider.id;
     let reports = scene.is_on(id, "monitoring") && !collider.has_effect(scene) || scene.is_on(id, "contact_monitor");
     let polls = ["overlap", "Overlap", "colliding_bodies", "CollidingBodies", "get_contact_", "GetContact"];
-    (reports && !scene.is_heard(id, signals) && !scene.is_polled(id, &polls)).then(|| {
+    (reports && !scene.is_heard(id, signals) && !scene.is_seen_to(id, &polls)).then(|| {
         let why = match (collider.is_heard(scene), signals == BODY_SIGNALS) {
             (true, true) => "Only its area_ signals are connected, and a body does not fire them.",
             (true, false) => "Only its body_ signals are connected, and an area does not fire them.",

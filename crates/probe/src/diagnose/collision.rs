@@ -17,16 +17,19 @@ fn meant_by(scene: &Scene, id: NodeId) -> Vec<Collider> {
     if let Some(collider) = Collider::of(scene, id) {
         return vec![collider];
     }
-    let held: Vec<Collider> = scene.children.walk(id).filter_map(|below| Collider::of(scene, below)).collect();
-    // A ray or hit box inside a member is not itself a member.
-    let is_outermost = |member: &Collider| {
-        let between = scene.frame.lineage(member.id).skip(1).take_while(|&above| above != id);
-        !between.into_iter().any(|above| Collider::of(scene, above).is_some_and(|above| above.sort != Sort::Level))
-    };
-    match held.is_empty() {
-        true => scene.frame.lineage(id).find_map(|above| Collider::of(scene, above)).into_iter().collect(),
-        false => held.into_iter().filter(is_outermost).collect(),
+    let (mut held, mut stack) = (Vec::new(), vec![id]);
+    while let Some(below) = stack.pop() {
+        let member = Collider::of(scene, below);
+        // A ray or hit box inside a member is not itself a member.
+        if member.is_none_or(|member| member.sort == Sort::Level) {
+            stack.extend(scene.children.of(below).iter().rev());
+        }
+        held.extend(member);
     }
+    if held.is_empty() {
+        held.extend(scene.frame.lineage(id).find_map(|above| Collider::of(scene, above)));
+    }
+    held
 }
 
 fn no_collider(scene: &Scene, id: NodeId) -> Cause {

@@ -7,7 +7,7 @@ use super::shapes;
 use crate::clock::physics_rate;
 use crate::geometry::{Corners, transformed};
 use glam::Vec3;
-use godot::classes::{Engine, ProjectSettings};
+use godot::classes::ProjectSettings;
 use godot::prelude::*;
 use stage_model::node::{NodeId, Space};
 use stage_model::show;
@@ -180,11 +180,7 @@ pub fn excepted(scene: &Scene, pair: &Pair) -> Vec<Cause> {
     let can_except = |collider: &Collider| collider.is_body() && collider.sort != Sort::Level;
     let excepts = |&(holder, excepted): &(NodeId, NodeId)| {
         // The engine complains of each excepted body that has been freed since, which is no error of the game's.
-        let mut engine = Engine::singleton();
-        let prints_errors = engine.is_printing_error_messages();
-        engine.set_print_error_messages(false);
-        let bodies = scene.call(holder, "get_collision_exceptions", &[]);
-        engine.set_print_error_messages(prints_errors);
+        let bodies = crate::physics::quietly(|| scene.call(holder, "get_collision_exceptions", &[]));
         bodies.to::<AnyArray>().iter_shared().any(|body| scene.id_of(&body) == Some(excepted))
     };
     let both_ways = [(pair.sensor.id, pair.target.id), (pair.target.id, pair.sensor.id)];

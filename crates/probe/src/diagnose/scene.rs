@@ -1,10 +1,14 @@
 //! The game as checks read it. Nothing here runs a script's getter.
 
+use super::ancestry::Reach;
+use super::collider::LayersInUse;
+use super::cover::Filled;
 use crate::game::Game;
 use crate::geometry::{Corners, from_2d, from_3d, transformed};
 use crate::index::Index;
+use crate::{connections, declarations, properties};
 use glam::{Affine3A, Vec3};
-use godot::classes::{CanvasItem, ClassDb, Node3D};
+use godot::classes::{CanvasItem, Node3D};
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
 use serde_json::Value;
@@ -15,25 +19,43 @@ use stage_model::show;
 use stage_model::view::View;
 use std::cell::{OnceCell, RefCell};
 
+/// Working out a key takes a pass over the tree, so past this many a node goes by its path.
+const MOST_KEYS: usize = 8;
+
+type Memo<Question, Answer> = RefCell<FxHashMap<Question, Answer>>;
+
 pub struct Scene<'a> {
     pub game: &'a Game,
     pub index: &'a Index,
     pub frame: &'a Frame,
     pub children: &'a Children,
-    /// The visible controls that might cover something.
-    pub filled_controls: OnceCell<Vec<NodeId>>,
-    /// Working out a key takes a pass over the tree.
-    keys: RefCell<FxHashMap<NodeId, String>>,
+    pub filled_controls: OnceCell<Vec<Filled>>,
+    pub layers_in_use: Memo<(Space, u32), LayersInUse>,
+    pub nearest_above: Memo<(usize, Reach, NodeId), Option<NodeId>>,
+    keys: Memo<NodeId, String>,
+    /// By script and word.
+    mentions: Memo<(InstanceId, &'static str), bool>,
 }
 
 impl<'a> Scene<'a> {
     pub fn new(game: &'a Game, children: &'a Children) -> Self {
-        let index = &game.index;
-        Self { game, index, frame: &index.frame, children, filled_controls: OnceCell::new(), keys: RefCell::default() }
+        Self {
+            game,
+            index: &game.index,
+            frame: &game.index.frame,
+            children,
+            filled_controls: OnceCell::new(),
+            layers_in_use: Memo::default(),
+            nearest_above: Memo::default(),
+            keys: Memo::default(),
+            mentions: Memo::default(),
+        }
     }
 
     pub fn key(&self, id: NodeId) -> String {
-        self.keys.borrow_mut().entry(id).or_insert_with(|| self.frame.key(id)).clone()
+        let mut keys = self.keys.borrow_mut();
+        let is_spent = keys.len() >= MOST_KEYS;
+        keys.entry(id).or_insert_with(|| if is_spent { self.frame.path(id) } else { self.frame.key(id) }).clone()
     }
 
     pub fn is(&self, id: NodeId, class: &str) -> bool {
@@ -63,7 +85,7 @@ impl<'a> Scene<'a> {
 
     /// An engine property by name, which serves a 2D class and its 3D twin alike. Nil if it has none.
     pub fn raw(&self, id: NodeId, property: &str) -> Variant {
-        ClassDb::singleton().class_get_property(self.index.node(id), property)
+        declarations::engine_property(&self.index.node(id).clone().upcast(), property)
     }
 
     pub fn get<T: FromGodot>(&self, id: NodeId, property: &str) -> Option<T> {
@@ -129,47 +151,28 @@ impl<'a> Scene<'a> {
 
     /// The nearest viewport at or above it.
     pub fn viewport(&self, id: NodeId) -> NodeId {
-        self.frame.lineage(id).find(|&above| self.index.facts(above).is_viewport).unwrap_or(ROOT)
-    }
-
-    /// The node and the unbroken run of 2D or of 3D nodes above it. Any other node ends what is handed down.
-    pub fn run_above(&self, id: NodeId) -> impl Iterator<Item = NodeId> {
-        let dimensions = self.space(id).dimensions();
-        self.frame.lineage(id).take_while(move |&above| dimensions > 0 && self.space(above).dimensions() == dimensions)
-    }
-
-    /// The node and those whose transform and, in 2D, colour and clipping it inherits.
-    pub fn carriers(&self, id: NodeId) -> impl Iterator<Item = NodeId> {
-        let mut ended = false;
-        self.run_above(id).take_while(move |&above| !std::mem::replace(&mut ended, self.is_on(above, "top_level")))
+        self.above(id, Reach::Tree, |scene, above| scene.index.facts(above).is_viewport).next().unwrap_or(ROOT)
     }
 
     /// Whether the game, and not only Stage or the engine, has connected to any of these signals.
     pub fn is_heard(&self, id: NodeId, signals: &[&str]) -> bool {
-        let node = self.index.node(id);
-        let by_game = |connection: VarDictionary| {
-            let callable = connection.get_or_nil("callable").to::<Callable>();
-            let text = callable.to_string();
-            // The engine's own are methods of C++ classes, or lead to a control's hidden parts.
-            text != "stage" && !(callable.is_custom() && text.contains("::") && callable.method_name().is_none())
-        };
-        signals.iter().any(|&signal| {
-            node.has_signal(signal)
-                && node.has_connections(signal)
-                && node.get_signal_connection_list(signal).iter_shared().any(by_game)
-        })
+        signals.iter().any(|signal| connections::of_signal(self.index, self.index.node(id), signal).next().is_some())
     }
 
     /// Whether its script holds any of these words. One whose source is not at hand may.
-    pub fn script_mentions(&self, id: NodeId, words: &[&str]) -> bool {
-        std::iter::successors(self.index.node(id).get_script(), |script| script.get_base_script()).any(|script| {
-            let source = script.get_source_code();
-            source.is_empty() || words.iter().any(|&word| source.contains(word))
-        })
+    pub fn script_mentions(&self, id: NodeId, words: &[&'static str]) -> bool {
+        let Some(script) = self.index.node(id).get_script() else { return false };
+        let holds = |word: &str| {
+            let mut sources = properties::with_bases(Some(script.clone())).map(|script| script.get_source_code());
+            sources.any(|source| source.is_empty() || source.contains(word))
+        };
+        let mut mentions = self.mentions.borrow_mut();
+        words.iter().any(|&word| *mentions.entry((script.instance_id(), word)).or_insert_with(|| holds(word)))
     }
 
-    /// Whether a script at or above it may ask for what it would otherwise be told by signal.
-    pub fn is_polled(&self, id: NodeId, words: &[&str]) -> bool {
-        self.frame.lineage(id).any(|above| self.script_mentions(above, words))
+    /// Whether a script at or above it holds any of these words, and so may see to the matter itself.
+    pub fn is_seen_to(&self, id: NodeId, words: &[&'static str]) -> bool {
+        let mut scripted = self.above(id, Reach::Tree, |scene, above| scene.index.node(above).get_script().is_some());
+        scripted.any(|above| self.script_mentions(above, words))
     }
 }

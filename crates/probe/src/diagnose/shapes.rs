@@ -38,9 +38,9 @@ pub fn fault(scene: &Scene, id: NodeId) -> Option<Cause> {
 
 /// A shape resource with no points or no size.
 fn hollow(scene: &Scene, id: NodeId) -> Option<Cause> {
-    let shape: Gd<Resource> = scene.get(id, "shape")?;
+    let shape: Gd<Object> = scene.get(id, "shape")?;
     let is_empty = |property: &&str| {
-        let value = ClassDb::singleton().class_get_property(&shape, *property);
+        let value = crate::declarations::engine_property(&shape, property);
         !value.is_nil() && !value.booleanize()
     };
     let property = ["size", "radius", "points", "segments", "data"].into_iter().find(is_empty)?;

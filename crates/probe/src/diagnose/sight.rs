@@ -1,5 +1,6 @@
 //! What keeps a camera, or a 2D view, from showing a node that draws.
 
+use super::ancestry::Reach;
 use super::checks::{self, SIGHT};
 use super::report::{Cause, cause};
 use super::scene::Scene;
@@ -97,7 +98,8 @@ pub fn camera_culled(scene: &Scene, sight: &Sight) -> Option<Cause> {
 pub fn out_of_view(scene: &Scene, sight: &Sight) -> Option<Cause> {
     let (id, view) = (sight.id, &sight.view);
     // A parallax layer repeats its children away from where they are.
-    let repeats = scene.run_above(id).any(|above| scene.is_any(above, &["Parallax2D", "ParallaxLayer"]));
+    let is_parallax = |scene: &Scene, above| scene.is_any(above, &["Parallax2D", "ParallaxLayer"]);
+    let repeats = scene.above(id, Reach::Run, is_parallax).next().is_some();
     (!repeats && !view.shows(scene.space(id), &sight.physical)).then_some(())?;
     let fix = "Move it or the camera.";
     let Some(camera) = view.camera_3d.as_ref().filter(|_| scene.space(id) == Space::World3D) else {
@@ -149,16 +151,21 @@ pub fn out_of_range(scene: &Scene, sight: &Sight) -> Option<Cause> {
     Some(cause(id, property, scene.shown(id, property), why, "Widen the range; 0 is no limit."))
 }
 
+/// Itself and those above it that cut off what is outside their rectangle.
+pub fn clippers(scene: &Scene, id: NodeId) -> impl Iterator<Item = NodeId> {
+    scene.above(id, Reach::Carriers, |scene, above| scene.is_on(above, "clip_contents"))
+}
+
 pub fn clipped(scene: &Scene, sight: &Sight) -> Option<Cause> {
     let corners = around(sight.corners(1.0)?)?;
     let cuts_away = |&above: &NodeId| {
-        scene.is_on(above, "clip_contents")
+        above != sight.id
             && scene.own_box(above).is_some_and(|[low, high]| {
                 let [own_low, own_high] = transformed(corners, scene.transform(above).inverse());
                 own_low.truncate().cmpge(high.truncate()).any() || own_high.truncate().cmple(low.truncate()).any()
             })
     };
-    let clipper = scene.carriers(sight.id).skip(1).find(cuts_away)?;
+    let clipper = clippers(scene, sight.id).find(cuts_away)?;
     let fix = match scene.is(clipper, "ScrollContainer") {
         true => "Scroll to it.",
         false => "Move it inside, or set clip_contents to false.",

@@ -1,15 +1,17 @@
 //! The sweep. Games hide, disable and mask things on purpose, so it tells only of what contradicts itself: a
 //! connected signal that cannot fire, a body in plain sight that cannot collide, a button under something unseen.
 
+use super::ancestry::Reach;
 use super::collider::{self, Collider, Sort};
 use super::report::{Cause, cause};
 use super::scene::Scene;
 use super::sight::{self, Sight};
+use super::traps::Traps;
 use super::visibility::{self, CLEAR};
-use super::{click, cover, shapes};
+use super::{click, shapes};
 use crate::clock::physics_rate;
-use godot::builtin::{Rect2, StringName, Vector2};
-use godot::classes::{CanvasItem, Control, MeshInstance3D, Sprite2D};
+use godot::builtin::StringName;
+use godot::classes::{CanvasItem, MeshInstance3D, Sprite2D};
 use rustc_hash::{FxHashMap, FxHashSet};
 use stage_model::log::LogMark;
 use stage_model::node::{Family, NodeId, ROOT, Role, Space};
@@ -85,10 +87,19 @@ pub fn error(scene: &Scene, census: &Census) -> Vec<Cause> {
     let log = &scene.game.shared.log.lock().0;
     let since = scene.frame.tick.saturating_sub(RECENT_SECONDS * u64::from(physics_rate()));
     let recent = log.errors_since(LogMark::default()).into_iter().filter(|entry| entry.last_frame >= since);
+    // By script, the first node that runs it.
+    let runners = std::cell::LazyCell::new(|| {
+        let mut runners = FxHashMap::default();
+        for (script, id) in
+            scene.children.walk(census.top).filter_map(|id| Some((scene.frame.kind(id).script.as_ref()?, id)))
+        {
+            runners.entry(script).or_insert(id);
+        }
+        runners
+    });
     let told = recent.filter_map(|entry| {
         let message = &entry.message;
-        let runs_it = |&id: &NodeId| scene.frame.kind(id).script.as_ref() == Some(&message.file);
-        let node = scene.children.walk(census.top).find(runs_it).or((census.top == ROOT).then_some(ROOT))?;
+        let node = runners.get(&message.file).copied().or((census.top == ROOT).then_some(ROOT))?;
         let why = format!("{} ({}×, last in frame {})", shorten(&message.text, 160), entry.count, entry.last_frame);
         let place =
             if message.file.is_empty() { "the engine".into() } else { format!("{}:{}", message.file, message.line) };
@@ -161,12 +172,13 @@ pub fn invisible(scene: &Scene, census: &Census) -> Vec<Cause> {
         let parent = scene.frame.node(id).parent;
         let is_shrunk = physical(scene, id).is_some_and(|it| it.transform().matrix3.determinant().abs() < 1e-4);
         let is_faded = scene.space(id) == Space::World2D
-            && (*by_parent.entry(parent).or_insert_with(|| scene.run_above(parent).any(is_clear)) || is_clear(id));
+            && (*by_parent.entry(parent).or_insert_with(|| !visibility::transparent(scene, &parent).is_empty())
+                || is_clear(id));
         (is_shrunk || is_faded) && is_in_play(scene, id)
     });
     let (mut causes, mut told) = (Vec::new(), FxHashSet::default());
     for id in suspects {
-        if !scene.run_above(id).any(|above| told.contains(&above)) && is_drawn(scene, id) {
+        if !scene.line(id, Reach::Run).any(|above| told.contains(&above)) && is_drawn(scene, id) {
             let found = visibility::transparent(scene, &id).into_iter().chain(visibility::zero_scale(scene, &id));
             // A script that touches the property is fading or growing it.
             let found =
@@ -184,14 +196,8 @@ pub fn blank(scene: &Scene, census: &Census) -> Vec<Cause> {
         _ => scene.cast::<Sprite2D>(id).is_some_and(|it| it.get_texture().is_none()),
     };
     let blanks = census.bodies_visuals.iter().filter(is_blank).filter(|&&id| scene.is_visible(id));
-    let mut filled = FxHashMap::default();
-    let mut is_filled = |cause: &Cause| {
-        scene.frame.lineage(cause.node).any(|above| {
-            let kind = scene.frame.node(above).kind;
-            *filled.entry((kind, cause.property)).or_insert_with(|| scene.script_mentions(above, &[cause.property]))
-        })
-    };
-    blanks.filter_map(|id| visibility::nothing_to_draw(scene, id)).filter(|cause| !is_filled(cause)).collect()
+    let causes = blanks.filter_map(|id| visibility::nothing_to_draw(scene, id));
+    causes.filter(|cause| !scene.is_seen_to(cause.node, &[cause.property])).collect()
 }
 
 pub fn no_camera(scene: &Scene, census: &Census) -> Option<Cause> {
@@ -204,31 +210,17 @@ pub fn click(scene: &Scene, census: &Census) -> Vec<Cause> {
     if census.buttons.is_empty() {
         return Vec::new();
     }
-    let on_screen = |id: NodeId| {
-        let control = scene.cast::<Control>(id)?;
-        Some(control.get_global_transform_with_canvas() * Rect2::new(Vector2::ZERO, control.get_size()))
-    };
-    let controls = scene.frame.nodes.iter().map(|(id, _)| id).filter(|&id| scene.space(id) == Space::Ui);
-    let traps: Vec<NodeId> =
-        controls.filter(|&id| scene.frame.kind(id).family != Family::Widget && click::is_trap(scene, id)).collect();
-    let rects: Vec<(NodeId, Rect2)> =
-        traps.iter().filter_map(|&id| Some((id, on_screen(id).filter(|rect| rect.has_area())?))).collect();
+    let traps = Traps::find(scene);
     let is_suspect = |&&id: &&NodeId| {
-        let lies_on = |middle: Vector2| {
-            rects.iter().any(|&(trap, rect)| rect.contains_point(middle) && cover::may_precede(scene, trap, id))
-        };
-        !rects.is_empty()
-            && on_screen(id).is_some_and(|rect| lies_on(rect.center()))
+        traps.over.contains(&id)
             && is_in_play(scene, id)
             && scene.is_off(id, "disabled")
             && scene.is_heard(id, click::BUTTON_SIGNALS)
     };
-    census
-        .buttons
-        .iter()
-        .filter(is_suspect)
-        .take(MOST_BUTTONS)
-        .filter_map(|&id| click::swallowed(scene, id, &traps))
+    let suspects = census.buttons.iter().filter(is_suspect).take(MOST_BUTTONS);
+    suspects
+        .filter_map(|&id| click::swallowed(scene, id))
+        .filter(|cause| traps.controls.contains(&cause.node))
         .collect()
 }
 

@@ -6,7 +6,7 @@ use super::report::{Cause, cause};
 use super::scene::Scene;
 use super::shapes;
 use crate::geometry::transformed;
-use crate::physics::cells::{Filling, Tiles, tile_layers};
+use crate::physics::cells::{Filling, Tiles, layer_and_mask, tile_layers};
 use crate::physics::vector2;
 use godot::classes::{MeshLibrary, TileData, TileSet, TileSetAtlasSource};
 use godot::prelude::*;
@@ -16,9 +16,7 @@ use stage_model::node::NodeId;
 const MOST_CELLS: i64 = 1024;
 
 pub fn layer(scene: &Scene, id: NodeId) -> u32 {
-    scene.get::<Gd<TileSet>>(id, "tile_set").map_or(0, |set| {
-        (0..set.get_physics_layers_count()).fold(0, |bits, layer| bits | set.get_physics_layer_collision_layer(layer))
-    })
+    scene.get(id, "tile_set").map_or(0, |set| layer_and_mask(&set)[0])
 }
 
 fn has_polygon(set: &Gd<TileSet>, tile: &Gd<TileData>) -> bool {

@@ -1,11 +1,13 @@
 //! The question `visibility`, and the faults that do not depend on where a camera is.
 
+use super::ancestry::Reach;
 use super::checks::{self, BRANCH, DRAWING};
 use super::report::{Cause, Report, cause};
 use super::scene::Scene;
 use super::sight;
+use crate::declarations::PARTICLES;
 use godot::classes::base_material_3d::Transparency;
-use godot::classes::{BaseMaterial3D, Control, Material, MeshInstance3D, RenderingServer, SpriteFrames};
+use godot::classes::{BaseMaterial3D, CanvasItem, Control, Material, MeshInstance3D, RenderingServer, SpriteFrames};
 use godot::prelude::*;
 use stage_model::node::{Family, NodeId, ROOT, Space};
 
@@ -15,7 +17,6 @@ const MOST_PARTS: usize = 64;
 pub const CLEAR: f32 = 1.0 / 255.0;
 /// The engine keeps a scale that was set to zero just above it.
 const NO_SCALE: f32 = 2e-5;
-const PARTICLES: &[&str] = &["GPUParticles2D", "GPUParticles3D", "CPUParticles2D", "CPUParticles3D"];
 const DECORATIONS: &[&str] = &["Panel", "PanelContainer", "Separator", "SubViewportContainer"];
 
 /// By class, the property without which it draws nothing.
@@ -112,11 +113,12 @@ pub fn ask(scene: &Scene, node: NodeId, report: &mut Report) {
 }
 
 pub fn hidden(scene: &Scene, &id: &NodeId) -> Vec<Cause> {
-    let mut chain: Vec<NodeId> = scene.run_above(id).collect();
+    let mut chain: Vec<NodeId> = scene.above(id, Reach::Run, |scene, node| scene.is_off(node, "visible")).collect();
+    let top = scene.above(id, Reach::Run, |scene, node| scene.next_above(node, Reach::Run).is_none()).next();
     // A canvas layer hides only what hangs directly from it, a window all that it holds.
-    let above = chain.last().map_or(Some(id), |&top| scene.parent(top).filter(|_| scene.space(id) != Space::World3D));
+    let above = top.map_or(Some(id), |top| scene.parent(top).filter(|_| scene.space(id) != Space::World3D));
     chain.extend(above.filter(|&layer| scene.index.facts(layer).is_canvas_layer));
-    chain.extend(scene.frame.lineage(id).filter(|&window| window != ROOT && scene.is(window, "Window")));
+    chain.extend(scene.above(id, Reach::Tree, |scene, window| window != ROOT && scene.is(window, "Window")));
     let told = |hider: NodeId| {
         let why = if hider == id { "It is hidden." } else { "It is hidden, and so is all below it." };
         let in_tabs = scene.parent(hider).is_some_and(|parent| scene.is(parent, "TabContainer"));
@@ -130,26 +132,36 @@ fn clear(scene: &Scene, id: NodeId, property: &'static str, why: &'static str) -
         .then(|| cause(id, property, scene.shown(id, property), why, format!("Set {property}:a to 1.")))
 }
 
+/// Itself and those above it whose `modulate` changes its alpha.
+pub fn tinted(scene: &Scene, id: NodeId) -> impl Iterator<Item = NodeId> {
+    let tints = |scene: &Scene, node| scene.cast::<CanvasItem>(node).is_some_and(|item| item.get_modulate().a != 1.0);
+    scene.above(id, Reach::Carriers, tints)
+}
+
 pub fn transparent(scene: &Scene, &id: &NodeId) -> Vec<Cause> {
-    let carriers = scene.carriers(id).filter(|_| scene.space(id).dimensions() == 2);
-    carriers
+    tinted(scene, id)
         .filter_map(|node| clear(scene, node, "modulate", "Alpha 0 makes it and all below it transparent."))
         .collect()
 }
 
 pub fn zero_scale(scene: &Scene, &id: &NodeId) -> Option<Cause> {
-    let is_flat = |scale: &[f32]| scale.iter().filter(|axis| axis.abs() < NO_SCALE).count() >= scale.len() - 1;
-    let flattens = |&node: &NodeId| match scene.get::<Transform3D>(node, "transform") {
+    fn is_flat(scale: &[f32]) -> bool {
+        scale.iter().filter(|axis| axis.abs() < NO_SCALE).count() >= scale.len() - 1
+    }
+    let flattens = |scene: &Scene, node| match scene.get::<Transform3D>(node, "transform") {
         Some(transform) => is_flat(&transform.basis.to_cols().map(Vector3::length)),
         None => scene.get::<Vector2>(node, "scale").is_some_and(|scale| is_flat(&scale.to_array())),
     };
-    let node = scene.carriers(id).find(flattens)?;
+    let node = scene.above(id, Reach::Carriers, flattens).next()?;
     let why = "A scale of zero shrinks it and all below it to nothing.";
     Some(cause(node, "scale", scene.shown(node, "scale"), why, "Set it to 1 on each axis."))
 }
 
 pub fn not_finite(scene: &Scene, &id: &NodeId) -> Option<Cause> {
-    let source = scene.run_above(id).take_while(|&node| !scene.transform(node).is_finite()).last()?;
+    (!scene.transform(id).is_finite()).then_some(())?;
+    let is_own =
+        |scene: &Scene, node| scene.next_above(node, Reach::Run).is_none_or(|it| scene.transform(it).is_finite());
+    let source = scene.above(id, Reach::Run, is_own).next()?;
     let position = scene.raw(source, "position");
     let property = if position.call("is_finite", &[]).booleanize() { "transform" } else { "position" };
     let why = "With NaN or INF in its transform, it and all below it are nowhere.";
@@ -162,7 +174,13 @@ pub fn canvas_culled(scene: &Scene, &id: &NodeId) -> Option<Cause> {
     let masks = views.iter().filter_map(|view| scene.get::<u32>(scene.viewport(view.surface), "canvas_cull_mask"));
     let mask = masks.fold(0, |all, mask| all | mask);
     let layer = |node: NodeId| scene.get::<u32>(node, "visibility_layer").unwrap_or(1);
-    let node = scene.carriers(id).find(|&node| layer(node) & mask == 0)?;
+    // One with its parent's layers is culled only if that is.
+    let differs = |scene: &Scene, node| {
+        let parent = scene.next_above(node, Reach::Carriers);
+        parent.is_none_or(|parent| scene.raw(parent, "visibility_layer") != scene.raw(node, "visibility_layer"))
+    };
+    let mut suspects = [id].into_iter().chain(scene.above(id, Reach::Carriers, differs));
+    let node = suspects.find(|&node| layer(node) & mask == 0)?;
     let why = format!("It shares no bit with the viewport's canvas_cull_mask, {mask}.");
     Some(cause(node, "visibility_layer", layer(node), why, "Give the two a layer in common."))
 }

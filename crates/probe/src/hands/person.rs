@@ -2,7 +2,7 @@
 
 use super::device::{Device, Switch};
 use super::gesture::point;
-use super::transcribe;
+use super::transcribing::transcribe;
 use crate::index::Index;
 use crate::shared::Shared;
 use crate::startup::is_headless;

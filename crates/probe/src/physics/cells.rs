@@ -33,6 +33,12 @@ pub fn tile_layers(node: &Gd<Node>) -> Vec<Gd<TileMapLayer>> {
     }
 }
 
+/// All the layers that its tiles are on, and all that they scan.
+pub fn layer_and_mask(set: &Gd<TileSet>) -> [u32; 2] {
+    [TileSet::get_physics_layer_collision_layer, TileSet::get_physics_layer_collision_mask]
+        .map(|read| (0..set.get_physics_layers_count()).fold(0, |bits, place| bits | read(set, place)))
+}
+
 /// One tile layer, with what is the same for all its cells read once.
 pub struct Tiles {
     pub layer: Gd<TileMapLayer>,

@@ -62,12 +62,7 @@ fn kept<T: GodotClass>(world: InstanceId) -> Option<Gd<T>> {
     Gd::try_from_instance_id(KEPT.with_borrow(|kept| kept.get(&world).copied())?).ok()
 }
 
-/// A question to the server waits for all that was queued before it. The engine warns a game that asks on every
-/// frame, which would blame the game for our questions.
+/// A question to the server waits for all that was queued before it. The engine warns of one on every frame.
 fn await_thread(question: impl FnOnce() -> bool) {
-    let mut engine = Engine::singleton();
-    let prints = engine.is_printing_error_messages();
-    engine.set_print_error_messages(false);
-    question();
-    engine.set_print_error_messages(prints);
+    super::quietly(question);
 }

@@ -24,6 +24,8 @@ func add(a: Vector3, b: float = 1.0):
 	return a * b
 func raise():
 	return [][3 + count]
+const LIMIT = 5
+var table = {1: 10, 2: Vector2.ZERO, \"rows\": [{\"price\": 1}, 7, BoxShape3D.new()]}
 ";
 
 #[test]
@@ -47,6 +49,11 @@ fn values_are_converted_by_their_type_or_refused() {
         ("shape", json!({ "type": "SphereShape3D", "radius": 2 }), json!({ "type": "SphereShape3D", "radius": 2 })),
         ("shape:radius", json!(3), json!(3)),
         ("shape", json!("null"), Value::Null),
+        ("process_mode", json!(3), json!("Always")),
+        ("metadata/note", json!([1]), json!([1])),
+        ("table:1", json!(11), json!(11)),
+        ("table:rows:0:price", json!(2), json!(2)),
+        ("table:rows:2:size:y", json!(3), json!(3)),
     ] {
         assert_eq!(agent.call("spatial_action", act(property, &value))["value"], read_back, "{property} = {value}");
     }
@@ -58,10 +65,33 @@ fn values_are_converted_by_their_type_or_refused() {
         ("cuont", json!(1), "\"count\""),
         ("mood", json!("ANGYR"), "mean Angry"),
         ("position", json!([1, 2]), "Vector3"),
+        ("table:2:x", json!(1), "whole"),
+        ("table:rows:1", json!(1), "whole"),
+        ("rotation_deg:y", json!(90), "\"rotation_deg\""),
+        ("position:length", json!(1), "x, y, z"),
     ] {
         assert_mentions(&agent.error("spatial_action", act(property, &value)), &[cause]);
     }
     assert_eq!(agent.eval("[count, shape, mood, position]"), json!([1, null, 1, [1, 7, 3.5]]));
+    assert_eq!(agent.eval("[table.keys(), table[1], table.rows[0].price]"), json!([[1, 2, "rows"], 11, 2]));
+}
+
+#[test]
+fn a_property_path_reads_alike_in_every_tool() {
+    let agent = playing(TYPED);
+    agent.eval("position = Vector3(3, 4, 0); process_mode = 4; mood = 1");
+    let expected = json!({
+        "process_mode": "Disabled", "mood": 1, "position:length": 5, "table.rows.size": 3, "table:rows:0:price": 1, "shape": null,
+    });
+    let inspected = agent.call("spatial_inspect", json!({ "node": "Main", "properties": keys(&expected) }));
+    let listed = agent.call("scene_tree", json!({ "action": "children", "node": "/", "properties": keys(&expected) }));
+    assert_eq!(inspected["properties"], expected);
+    for name in keys(&expected) {
+        assert_eq!(listed["nodes"][0].get(name), expected.get(name), "{name}");
+    }
+    // A condition compares numbers.
+    let step = agent.call("play", json!({ "until": "node('Main').process_mode == 4", "frames": 9 }));
+    assert_eq!(step["stepped"], 1);
 }
 
 #[test]
@@ -82,6 +112,13 @@ fn calls_signals_and_code_give_their_value_or_their_error() {
     for (code, value) in [
         ("count * 2 # twice", json!(18)),
         ("hide()", Value::Null),
+        ("[LIMIT % 3, count %LIMIT, Mood.ANGRY, PROCESS_MODE_DISABLED]", json!([2, 4, 1, 4])),
+        ("{name = count, count = 1}", json!({ "name": 9, "count": 1 })),
+        (
+            "var it = Node.new()\nit.name = 'Gem'\nadd_child(it)\nit.owner = self\nit.unique_name_in_owner = true\n\
+             %Gem.add_to_group('a')\nreturn [%Gem, %'Gem'.is_in_group('a'), '%d' % count]",
+            json!(["Main/Gem", true, "9"]),
+        ),
         (
             "var name = 'self $x'\nfor i in 2:\n    if true:\n        name += str(i)\nreturn [name, self.name]",
             json!(["self $x01", "Main"]),

@@ -293,6 +293,20 @@ fn the_sweep_groups_faults_and_passes_over_what_is_meant() {
     assert_eq!(paged, faults(&reply));
 }
 
+/// If the cost were the depth times the width, the game would be told of as stalled.
+#[test]
+fn a_deep_and_wide_scene_is_answered() {
+    let agent = launch(include_str!("diagnose/vast.gd"), "");
+    assert_eq!(faults(&agent.call("diagnose", json!({}))), ["Film49.mouse_filter"]);
+    assert_eq!(
+        faults(&agent.call("diagnose", json!({ "question": "visibility", "node": "Chain" }))),
+        ["Chain.modulate"]
+    );
+    let coins = agent.call("diagnose", json!({ "question": "collision", "node": "Coins" }));
+    assert_eq!(faults(&coins), ["Coin0.collision_mask", "Coin1.process_mode"]);
+    assert_eq!((&coins["causes"][0]["count"], &coins["causes"][1]["count"]), (&json!(200), &json!(100)));
+}
+
 #[test]
 fn the_fault_in_the_example_is_found_and_wrong_calls_are_refused() {
     let agent = arena();

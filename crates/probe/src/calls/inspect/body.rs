@@ -44,14 +44,9 @@ fn paths(sheet: &Sheet, ids: Vec<NodeId>) -> Value {
 
 fn layers(sheet: &mut Sheet) {
     let tile_set = cells::tile_layers(sheet.node()).first().and_then(|layer| layer.get_tile_set());
-    let of_tiles = |read: fn(&TileSet, i32) -> u32| {
-        tile_set.as_ref().map(|set| (0..set.get_physics_layers_count()).fold(0, |bits, place| bits | read(set, place)))
-    };
+    let of_tiles = tile_set.map_or([None; 2], |set| cells::layer_and_mask(&set).map(Some));
     let dimensions = sheet.kind().space.dimensions();
-    for (name, of_tiles) in [
-        ("collision_layer", of_tiles(TileSet::get_physics_layer_collision_layer)),
-        ("collision_mask", of_tiles(TileSet::get_physics_layer_collision_mask)),
-    ] {
+    for (name, of_tiles) in ["collision_layer", "collision_mask"].into_iter().zip(of_tiles) {
         // A CSG shape has layers whether or not it collides.
         let own = sheet.get(name).try_to().ok().filter(|_| sheet.get("use_collision") != false.to_variant());
         if let Some(bits) = own.or(of_tiles).filter(|_| dimensions > 0) {

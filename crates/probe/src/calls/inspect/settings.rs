@@ -1,9 +1,8 @@
 //! The `non_default` and `resources` sections.
 
 use super::sheet::Sheet;
-use crate::declarations::settings;
+use crate::declarations::{PARTICLES, settings, with_enum_name};
 use crate::properties::{Declared, declared};
-use crate::values::with_enum_name;
 use godot::classes::{MeshInstance3D, ShaderMaterial};
 use godot::prelude::*;
 use godot::register::info::{PropertyHint, PropertyUsageFlags};
@@ -11,8 +10,6 @@ use stage_model::node::Space;
 
 /// Other sections tell these better, whether or not they were asked for. `text` may be a secret.
 const TOLD_ELSEWHERE: [&str; 7] = ["text", "position", "rotation", "scale", "transform", "size", "script"];
-/// Their own defaults are not known; see [`settings`].
-const PARTICLES: [&str; 4] = ["GPUParticles2D", "GPUParticles3D", "CPUParticles2D", "CPUParticles3D"];
 
 /// Whether listing or reading the properties that only this object has would run its script.
 pub fn scripts_its_properties(node: &Gd<Node>) -> bool {
@@ -26,6 +23,7 @@ fn is_resource(property: &Declared) -> bool {
 
 pub fn non_default(sheet: &mut Sheet) {
     let (kind, node) = (sheet.kind(), sheet.node());
+    // Their own defaults are not known.
     if PARTICLES.iter().any(|particles| kind.is_a(particles)) {
         sheet.put_all(sheet.pick(sheet.id, &["emitting", "amount", "lifetime", "one_shot"]));
     }
@@ -38,7 +36,7 @@ pub fn non_default(sheet: &mut Sheet) {
         let property = &setting.declared;
         let value = (!is_resource(property) && !is_told(&property.name)).then(|| sheet.get(&property.name));
         if let Some(value) = value.filter(|value| !setting.is_default(value) && !sheet.has_shown(&property.name)) {
-            sheet.put_value(&property.name, &with_enum_name(property, value));
+            sheet.put_value(&property.name, &with_enum_name(&node.clone().upcast(), &property.name, value));
         }
     }
     if kind.space == Space::Ui && !scripts_its_properties(node) {
