@@ -11,16 +11,16 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
 use std::time::{Duration, Instant};
 
 const CAPACITY: usize = 256;
-/// A software renderer can take seconds over one large frame.
-const RENDERER_STALL: Duration = Duration::from_secs(20);
+/// A software renderer can take seconds over one large frame, and a game over making a level.
+const LONG_WAIT: Duration = Duration::from_secs(20);
 
-static AWAITS_RENDERER: AtomicBool = AtomicBool::new(false);
+static IS_PATIENT: AtomicBool = AtomicBool::new(false);
 
-/// For the main thread's waits on the renderer, which are no stall of the game's.
+/// For slow work that was asked of the main thread, which is no stall of the game's.
 pub fn patiently<T>(wait: impl FnOnce() -> T) -> T {
-    AWAITS_RENDERER.store(true, Ordering::Relaxed);
+    IS_PATIENT.store(true, Ordering::Relaxed);
     let result = wait();
-    AWAITS_RENDERER.store(false, Ordering::Relaxed);
+    IS_PATIENT.store(false, Ordering::Relaxed);
     result
 }
 
@@ -100,8 +100,8 @@ impl Shared {
                 }
                 Err(RecvTimeoutError::Timeout) => meanwhile(),
             }
-            let rendering = AWAITS_RENDERER.load(Ordering::Relaxed) && started.elapsed() < RENDERER_STALL;
-            if heartbeats() != last_heartbeats || rendering {
+            let is_excused = IS_PATIENT.load(Ordering::Relaxed) && started.elapsed() < LONG_WAIT;
+            if heartbeats() != last_heartbeats || is_excused {
                 (last_heartbeats, quiet_since) = (heartbeats(), Instant::now());
             } else if quiet_since.elapsed() >= STALL {
                 return Err(self.stalled(job.is_some_and(|job| job.0.lock().take().is_some())));

@@ -40,6 +40,19 @@ pub fn receiver(index: &Index, point: Vector2) -> Option<Gd<Control>> {
     in_viewport(index, &root, root.get_final_transform().affine_inverse() * point)
 }
 
+/// The controls that a click on this one is sent to: it goes on to parents until one stops it.
+pub fn passed_to(first: Gd<Control>) -> impl Iterator<Item = Gd<Control>> {
+    let filter =
+        |item: &Gd<CanvasItem>| Some(item.clone().try_cast::<Control>().ok()?.get_mouse_filter_with_override());
+    // One that is paused is sent nothing, and so hands nothing on.
+    let is_running = first.can_process();
+    let items = std::iter::successors(Some(first.upcast::<CanvasItem>()), move |item| {
+        let hands_on = is_running && !item.is_set_as_top_level() && filter(item) != Some(MouseFilter::STOP);
+        item.get_parent().filter(|_| hands_on)?.try_cast().ok()
+    });
+    items.filter(move |item| filter(item) != Some(MouseFilter::IGNORE)).filter_map(|item| item.try_cast().ok())
+}
+
 fn in_viewport(index: &Index, viewport: &Gd<Viewport>, point: Vector2) -> Option<Gd<Control>> {
     if viewport.is_input_disabled() {
         return None;

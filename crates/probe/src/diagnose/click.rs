@@ -36,7 +36,12 @@ impl Target {
     fn new(scene: &Scene, id: NodeId) -> Self {
         let point = pointer::click_point(scene.index, id);
         let top = point.as_ref().ok().and_then(|&point| pointer::receiver(scene.index, point));
-        Self { id, control: scene.cast(id), point, reached: top.map_or(Vec::new(), |top| bubble(scene, top)) }
+        // A control answers for its internal parts, whatever they do with the click.
+        let first = top.and_then(|top| pointer::shown_node(scene.index, top.upcast()));
+        let passed = first.and_then(|first| scene.cast(first)).into_iter().flat_map(pointer::passed_to);
+        let above =
+            passed.filter_map(|control| scene.index.id_of(control.instance_id())).filter(|&id| Some(id) != first);
+        Self { id, control: scene.cast(id), point, reached: first.into_iter().chain(above).collect() }
     }
 
     /// The control that ends the click's way before it gets here.
@@ -54,27 +59,6 @@ impl Target {
 
 fn filter(control: &Gd<Control>) -> MouseFilter {
     control.get_mouse_filter_with_override()
-}
-
-/// A click goes on to a control's parents until one stops it.
-fn bubble(scene: &Scene, top: Gd<Control>) -> Vec<NodeId> {
-    let Some(first) = pointer::shown_node(scene.index, top.upcast()) else { return Vec::new() };
-    let mut reached = vec![first];
-    // One that is paused is sent nothing, and so hands nothing on.
-    if !scene.index.node(first).can_process() {
-        return reached;
-    }
-    let mut last = scene.cast(first).map(|control| filter(&control));
-    for (above, control) in
-        scene.line(first, Reach::Carriers).skip(1).filter_map(|above| Some((above, scene.cast(above)?)))
-    {
-        if last == Some(MouseFilter::STOP) {
-            break;
-        }
-        last = Some(filter(&control));
-        reached.extend((last != Some(MouseFilter::IGNORE)).then_some(above));
-    }
-    reached
 }
 
 pub fn ask(scene: &Scene, node: NodeId, report: &mut Report) {

@@ -23,7 +23,9 @@ struct Receiver {
 
 impl Receiver {
     fn at(index: &Index, point: Vector2) -> Option<Self> {
-        let mut control = pointer::receiver(index, point)?;
+        let top = pointer::receiver(index, point)?;
+        // An icon that passes the click on to its button is not who got it.
+        let mut control = pointer::passed_to(top.clone()).find(|control| control.is_class("BaseButton")).unwrap_or(top);
         let path = index.frame.path(pointer::shown_node(index, control.clone().upcast())?);
         let received = Rc::new(Cell::new(false));
         let heard = received.clone();

@@ -170,3 +170,13 @@ fn a_frozen_game_shows_teleports_spawns_and_removals_at_once() {
     assert_mentions(&agent.error("spatial_action", json!({ "action": "spawn", "scene": "Area3d" })), &["\"Area3D\""]);
     assert!(agent.step(5).get("new_errors").is_none());
 }
+
+#[test]
+fn a_scene_that_is_slow_to_start_is_waited_for() {
+    let agent =
+        playing("extends Node\nfunc _ready():\n\tOS.delay_msec(2200 if Engine.get_physics_frames() > 0 else 0)");
+    assert_eq!(
+        agent.call("spatial_action", json!({ "action": "change_scene", "scene": "main.tscn" }))["value"],
+        "Main"
+    );
+}

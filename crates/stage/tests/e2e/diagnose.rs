@@ -228,6 +228,7 @@ fn click_faults_are_named() {
         Covered -> Film.mouse_filter
         Layered -> Overlay.mouse_filter
         Iconed -> Icon.mouse_filter
+        Badged ->
         Ignoring -> Ignoring.mouse_filter
         Muted -> Mutes.mouse_behavior_recursive
         Greyed -> Greyed.disabled
@@ -243,6 +244,10 @@ fn click_faults_are_named() {
         Unpickable -> Unpickable.input_pickable
         Buried -> Backdrop.mouse_filter
         Picture -> Picture.class",
+    );
+    assert_eq!(
+        agent.call("play", json!({ "input": [{ "click": "Badged" }] }))["clicks"][0]["received_by"],
+        "Main/Badged"
     );
     agent.eval("$Dialog.popup()");
     check(&agent, "click", "Fine -> Dialog.exclusive");

@@ -41,6 +41,14 @@ pub fn spawn(game: &mut Game, parent: NodeId, action: &Action) -> Result<Outcome
 }
 
 pub fn change(game: &mut Game, path: &str) -> Result<Outcome> {
+    crate::mailbox::patiently(|| {
+        let scene = replace_scene(game, path)?;
+        game.sync();
+        Ok(vec![("value", scene.to_variant())])
+    })
+}
+
+fn replace_scene(game: &mut Game, path: &str) -> Result<Gd<Node>> {
     // The engine's own way waits for the next frame, which a frozen game does not have.
     let scene = instance_of(path)?;
     let mut root = root_of(&game.tree);
@@ -53,5 +61,5 @@ pub fn change(game: &mut Game, path: &str) -> Result<Outcome> {
     scene.clone().connect_flags("tree_entered", &make_current, ConnectFlags::ONE_SHOT);
     root.add_child(&scene);
     game.tree.emit_signal("scene_changed", &[]);
-    Ok(vec![("value", scene.to_variant())])
+    Ok(scene)
 }

@@ -10,6 +10,8 @@ func _ready():
 	_cover(add(self, "CanvasLayer", "Top"), "Overlay", place + Vector2(50, 0))
 	_button("Layered")
 	_cover(_button("Iconed"), "Icon", Vector2.ZERO)
+	var passing = {size = Vector2(40, 40), mouse_filter = Control.MOUSE_FILTER_PASS}
+	add(_button("Badged"), "TextureRect", "Badge", passing)
 	_button("Ignoring", {mouse_filter = Control.MOUSE_FILTER_IGNORE})
 	_button("Muted", {}, add(self, "Control", "Mutes", {mouse_behavior_recursive = 1}))
 	_button("Greyed", {disabled = true})
