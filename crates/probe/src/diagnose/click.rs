@@ -207,7 +207,12 @@ pub fn out_of_reach(scene: &Scene, target: &Target) -> Option<Cause> {
     middle.shrink_to(target.control.as_ref().map_or(glam::Vec3::ZERO, |control| flat(control.get_size() / 2.0)));
     let is_clipped =
         || sight::clipped(scene, &middle).filter(|_| target.control.is_some() && !target.reached.contains(&id));
-    is_clipped().or_else(|| sight::no_camera(scene, &middle)).or_else(|| sight::out_of_view(scene, &middle))
+    // The rest of it may well be in view.
+    let of_point =
+        |cause: Cause| Cause { why: cause.why.replacen("It is", "The point to click is", 1).into(), ..cause };
+    is_clipped()
+        .or_else(|| sight::no_camera(scene, &middle))
+        .or_else(|| sight::out_of_view(scene, &middle).map(of_point))
 }
 
 pub fn intercepted(scene: &Scene, target: &Target) -> Option<Cause> {

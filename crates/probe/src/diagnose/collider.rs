@@ -58,6 +58,15 @@ impl Collider {
         Some(Self { id, sort })
     }
 
+    pub fn all(scene: &Scene, space: Space) -> impl Iterator<Item = Self> {
+        scene
+            .frame
+            .nodes
+            .iter()
+            .filter(move |(id, _)| scene.space(*id) == space)
+            .filter_map(|(id, _)| Self::of(scene, id))
+    }
+
     pub fn has_shape_nodes(&self, scene: &Scene) -> bool {
         matches!(
             scene.frame.kind(self.id).family,
@@ -180,9 +189,8 @@ pub struct LayersInUse {
 impl LayersInUse {
     /// Complete unless two are on a layer of the mask, which settles it for either of them.
     fn find(scene: &Scene, space: Space, mask: u32) -> Self {
-        let (mut found, nodes) =
-            (Self::default(), scene.frame.nodes.iter().filter(|(id, _)| scene.space(*id) == space));
-        for layer in nodes.filter_map(|(id, _)| Collider::of(scene, id)).map(|collider| collider.layer(scene)) {
+        let mut found = Self::default();
+        for layer in Collider::all(scene, space).map(|collider| collider.layer(scene)) {
             found = Self { once: found.once | layer, twice: found.twice | found.once & layer };
             if found.twice & mask != 0 {
                 break;
@@ -238,8 +246,20 @@ pub fn contact_switches(scene: &Scene, id: NodeId) -> Vec<Cause> {
 }
 
 pub fn nothing_listens(scene: &Scene, collider: &Collider) -> Option<Cause> {
-    let is_for_others = scene.is_on(collider.id, "monitorable") && collider.mask(scene) == 0;
-    (!is_for_others && !scene.is_heard(collider.id, AREA_SIGNALS)).then(|| unheard(scene, collider, BODY_SIGNALS))?
+    (!scene.is_heard(collider.id, AREA_SIGNALS)).then_some(())?;
+    let is_for_others = || {
+        scene.is_on(collider.id, "monitorable")
+            && (collider.mask(scene) == 0
+                || collider.layer(scene) & awaited_layers(scene, scene.space(collider.id)) != 0)
+    };
+    unheard(scene, collider, BODY_SIGNALS).filter(|_| !is_for_others())
+}
+
+fn awaited_layers(scene: &Scene, space: Space) -> u32 {
+    *scene.awaited_layers.borrow_mut().entry(space).or_insert_with(|| {
+        let areas = Collider::all(scene, space).filter(|collider| collider.sort == Sort::Area);
+        areas.filter(|area| scene.is_heard(area.id, AREA_SIGNALS)).fold(0, |bits, area| bits | area.mask(scene))
+    })
 }
 
 /// For what reports its contacts to nobody.

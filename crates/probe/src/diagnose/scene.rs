@@ -31,6 +31,8 @@ pub struct Scene<'a> {
     pub children: &'a Children,
     pub filled_controls: OnceCell<Vec<Filled>>,
     pub layers_in_use: Memo<(Space, u32), LayersInUse>,
+    /// The layers on which some area listens for other areas.
+    pub awaited_layers: Memo<Space, u32>,
     pub nearest_above: Memo<(usize, Reach, NodeId), Option<NodeId>>,
     keys: Memo<NodeId, String>,
     /// By script and word.
@@ -46,6 +48,7 @@ impl<'a> Scene<'a> {
             children,
             filled_controls: OnceCell::new(),
             layers_in_use: Memo::default(),
+            awaited_layers: Memo::default(),
             nearest_above: Memo::default(),
             keys: Memo::default(),
             mentions: Memo::default(),

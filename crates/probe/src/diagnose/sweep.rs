@@ -237,8 +237,7 @@ pub fn falling(scene: &Scene, census: &Census) -> Vec<Cause> {
         if falling.peek().is_none() {
             continue;
         }
-        let all = scene.frame.nodes.iter().filter(|(id, _)| scene.space(*id) == space);
-        let ground = all.filter_map(|(id, _)| Collider::of(scene, id)).filter(|ground| ground.sort >= Sort::Static);
+        let ground = Collider::all(scene, space).filter(|ground| ground.sort >= Sort::Static);
         let depths =
             ground.filter_map(|ground| shapes::world_box(scene, &ground)).flatten().map(|corner| corner.y * down);
         let Some(lowest) = depths.reduce(f32::max) else { continue };

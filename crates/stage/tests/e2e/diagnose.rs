@@ -164,6 +164,10 @@ fn collision_faults_are_named() {
     let far = agent.text("diagnose", json!({ "question": "collision", "node": "Far", "other": "Hero" }));
     assert_mentions(&far, &["at least 80 from Hero"]);
 
+    // An area that another one listens for needs no connection of its own.
+    agent.eval("heard($Coin, 'area_entered').collision_mask |= $Unheard.collision_layer");
+    check(&agent, "collision", "Unheard ->");
+
     // A change shows before the engine has ticked.
     agent.eval("$Coin.set_collision_mask(0)");
     check(&agent, "collision", "Coin Hero -> Coin.collision_mask");
