@@ -144,7 +144,16 @@ pub fn shape(scene: &Scene, census: &Census) -> Vec<Cause> {
     let bare = census.colliders.iter().filter(is_bare).flat_map(|collider| {
         shapes::no_working_shape(scene, collider).into_iter().filter(|cause| !is_meant(collider, cause))
     });
-    bare.chain(census.shapes.iter().filter_map(|&shape| shapes::misplaced(scene, shape))).collect()
+    // A script may add a shape with no body at all, to have it drawn for debugging.
+    let is_for_a_body = |cause: &Cause| {
+        scene.index.node(cause.node).get_owner().is_some()
+            || scene
+                .above(cause.node, Reach::Tree, |scene, above| Collider::of(scene, above).is_some())
+                .next()
+                .is_some()
+    };
+    bare.chain(census.shapes.iter().filter_map(|&shape| shapes::misplaced(scene, shape)).filter(is_for_a_body))
+        .collect()
 }
 
 fn is_drawn(scene: &Scene, id: NodeId) -> bool {

@@ -277,6 +277,7 @@ fn the_sweep_groups_faults_and_passes_over_what_is_meant() {
         "not_finite Lost.position",
         "mask Coin0.collision_mask",
         "shape GemShape.disabled",
+        "shape Stray.parent",
         "signal Ball.contact_monitor",
         "signal Ball.max_contacts_reported",
         "invisible Enemies.modulate",

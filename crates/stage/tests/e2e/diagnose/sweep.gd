@@ -9,6 +9,7 @@ func _ready():
 	solid(self, "Area2D", "HurtBox", {collision_mask = 0})
 	heard(solid(self, "Area2D", "Sword", {}, {disabled = true}))
 	sprite(solid(self, "CharacterBody2D", "Pooled", {visible = false}, {disabled = true}), "Picture")
+	add(self, "CollisionShape2D", "Outline", {shape = CircleShape2D.new()})
 	add(self, "ColorRect", "FadeIn", {modulate = Color(1, 1, 1, 0)})
 	heard(add(self, "Button", "Back", {position = Vector2(200, 0), size = Vector2(40, 40)}), "pressed")
 	add(self, "ColorRect", "Modal", {position = Vector2(200, 0), size = Vector2(40, 40)})
@@ -21,6 +22,7 @@ func plant():
 	for coin in 30:
 		heard(solid(coins, "Area2D", "Coin%d" % coin, {collision_mask = 0}))
 	sprite(heard(solid(self, "Area2D", "Gem", {}, {disabled = true})), "Picture")
+	add(add($Floor, "Node2D", "Pivot"), "CollisionShape2D", "Stray", {shape = CircleShape2D.new()})
 	heard(solid(self, "RigidBody2D", "Ball", {position = Vector2(0, -20)}))
 	var enemies = add(self, "Node2D", "Enemies", {modulate = Color(1, 1, 1, 0)})
 	sprite(solid(enemies, "CharacterBody2D", "Enemy", {position = Vector2(300, 0)}), "Picture")
