@@ -4,6 +4,7 @@ use crate::node::NodeId;
 use crate::perspective::Sight;
 use crate::rank::{Candidate, Interest, Labels};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use std::cmp::Reverse;
 
 pub const OTHER: &str = "other";
@@ -16,6 +17,8 @@ pub struct Cluster {
     /// Members off screen or outside the radius.
     pub out_of_view: usize,
     pub nearest: Option<String>,
+    /// Where that is.
+    pub position: Option<Value>,
 }
 
 pub struct Census {
@@ -62,7 +65,9 @@ pub fn merge_smallest(clusters: &mut Vec<Cluster>, named: usize) {
         for cluster in clusters.drain(named..) {
             other.count += cluster.count;
             other.out_of_view += cluster.out_of_view;
-            other.nearest = other.nearest.or(cluster.nearest);
+            if other.nearest.is_none() {
+                (other.nearest, other.position) = (cluster.nearest, cluster.position);
+            }
         }
         clusters.push(other);
     }

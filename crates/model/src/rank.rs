@@ -38,7 +38,8 @@ impl Traits {
     fn new(kind: &Kind, label: u32) -> Self {
         // Touch buttons only repeat input actions, and most screens do not show them.
         let takes_part = kind.family.moves_or_senses() || (kind.family == Family::Widget && kind.space == Space::Ui);
-        let plays = takes_part || kind.script.is_some();
+        let only_holds_code = kind.family == Family::Other && kind.variables.is_empty();
+        let plays = takes_part || (kind.script.is_some() && !only_holds_code);
         Self { label, family: kind.family, plays, is_control: kind.space == Space::Ui }
     }
 }
@@ -87,9 +88,11 @@ impl Candidate {
         let Traits { label, family, plays, is_control } = labels.by_kind[tag.kind as usize];
         let sighting = vantage.sight(id, place);
         let hidden = place.is_some_and(|Place { physical, .. }| !physical.has(flag::VISIBLE));
+        let is_part_of_a_body = || family == Family::Visual && frame.kind(tag.parent).family != Family::Other;
         let interest = match () {
             _ if hidden && !family.moves_or_senses() => Interest::Hidden,
-            _ if plays || tag.is_grouped || (family == Family::Camera && vantage.is_camera(id)) => Interest::Plays,
+            _ if plays || (tag.is_grouped && !is_part_of_a_body()) => Interest::Plays,
+            _ if vantage.is_camera(id) || vantage.carries_camera(id) => Interest::Plays,
             _ => Interest::Scenery,
         };
         let by_distance = sighting.shares_focus_world || !is_control;
@@ -114,7 +117,7 @@ pub fn rank(candidates: &mut [Candidate], labels: &Labels, vantage: &Vantage) {
     }
     share_places_among_controls(candidates);
     candidates.sort_by_cached_key(|candidate| {
-        let Candidate { id, interest, family, sighting, place_in_kind, nearness, .. } = *candidate;
+        let Candidate { id, label, interest, family, sighting, place_in_kind, nearness, .. } = *candidate;
         let after_focal = Some(id) != vantage.focal;
         if vantage.focal.is_some() && sighting.shares_focus_world {
             return (after_focal, 0, nearness);
@@ -131,7 +134,9 @@ pub fn rank(candidates: &mut [Candidate], labels: &Labels, vantage: &Vantage) {
             | bits(!candidate.is_among_the_few()) << 48
             | (interest as u64) << 44
             | u64::from(place_in_kind) << 8
-            | precedence;
+            | precedence << 1
+            // The one of its kind is likelier the player than one of several.
+            | bits(seen[label as usize * 2 + 1] > 1);
         (after_focal, order + 1, nearness)
     });
 }

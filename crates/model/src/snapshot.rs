@@ -2,7 +2,7 @@
 
 use crate::children::Children;
 use crate::cluster::{self, Cluster, OTHER};
-use crate::entry::{Detail, MORE, entry};
+use crate::entry::{Detail, MORE, entry, point};
 use crate::frame::Frame;
 use crate::node::{NodeId, ROOT, Role, Space};
 use crate::perspective::{Scope, Sight, Vantage};
@@ -148,6 +148,7 @@ pub fn snapshot(frame: &Frame, query: &SnapshotQuery, budget: usize, named_befor
         count: kind.count,
         out_of_view: kind.out_of_view,
         nearest: keys.next(),
+        position: frame.place(kind.nearest.2).map(|place| point(place.space, place.physical.position)),
     });
     if vantage.lacked_camera {
         notes.extend(fields! { "camera": "none, so nothing is culled", "looked_from": [0, 0, 0] });
@@ -288,10 +289,11 @@ impl Picture {
         } else {
             cluster::merge_smallest(&mut clusters, named);
         }
-        let shown = clusters.into_iter().map(|Cluster { label, count, out_of_view, nearest }| {
+        let shown = clusters.into_iter().map(|Cluster { label, count, out_of_view, nearest, position }| {
             let mut fields = fields! { "label": label, "count": count };
             fields.extend((out_of_view > 0).then(|| ("out_of_view".into(), out_of_view.into())));
             fields.extend(nearest.filter(|_| self.summary || count == 0).map(|key| ("nearest".into(), key.into())));
+            fields.extend(position.filter(|_| !self.summary && count == 0).map(|position| ("at".into(), position)));
             fields.into()
         });
         shown.collect()

@@ -49,6 +49,8 @@ pub struct Hands {
     /// Where the pointer is going, and in how many more ticks.
     glide: Option<(Vector2, u64)>,
     clicks: Clicks,
+    /// Of the step's last steering.
+    pub approach: Option<steering::Approach>,
     delivered_for: Option<u64>,
     person: Person,
 }
@@ -64,6 +66,7 @@ impl Hands {
             held: Vec::new(),
             glide: None,
             clicks: Clicks::default(),
+            approach: None,
             delivered_for: None,
             person,
         }
@@ -94,7 +97,7 @@ impl Hands {
         }
         planned.sort_by_key(|planned| planned.due);
         planned.reverse();
-        (self.planned, self.delivered_for) = (planned, None);
+        (self.planned, self.delivered_for, self.approach) = (planned, None, None);
         self.take_clicks();
         Ok(needed)
     }
@@ -145,10 +148,11 @@ impl Hands {
                 self.release_due(tick);
             }
         }
-        self.held
-            .iter_mut()
-            .filter_map(|held| held.steering.as_mut())
-            .try_for_each(|steering| steering.steer(index, &mut self.device))
+        for steering in self.held.iter_mut().filter_map(|held| held.steering.as_mut()) {
+            steering.steer(index, &mut self.device)?;
+            self.approach = steering.approach;
+        }
+        Ok(())
     }
 
     fn glide_on(&mut self) {

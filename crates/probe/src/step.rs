@@ -91,6 +91,8 @@ impl Game {
                 head.insert("read".into(), stage_model::show::shorten(&until.last_read(), 200).into());
             }
         }
+        let approach = self.hands.approach.take().filter(|_| matches!(ending, Ending::Complete));
+        head.extend(approach.map(|approach| ("toward".into(), approach.shown().into())));
         if let Ending::Early(reason) = ending {
             head.insert("ended".into(), reason.into());
         }

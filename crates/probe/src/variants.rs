@@ -11,10 +11,13 @@ use stage_value::{Kind, Object as Wanted, Type, Value};
 impl Declared {
     /// An untyped variable that holds a vector is taken to want one again.
     pub fn value_type(&self, current: Option<&Variant>) -> Type {
-        let held = current
-            .map(Variant::get_type)
-            .filter(|held| (VariantType::VECTOR2.ord()..=VariantType::COLOR.ord()).contains(&held.ord()));
-        match held.filter(|_| self.variant_type == VariantType::NIL) {
+        let says_more = |held: &VariantType| match self.variant_type {
+            VariantType::NIL => (VariantType::VECTOR2.ord()..=VariantType::COLOR.ord()).contains(&held.ord()),
+            // A convex shape's points are declared as a plain array, whose items the engine would take for zeroes.
+            VariantType::ARRAY => held.ord() > VariantType::ARRAY.ord(),
+            _ => false,
+        };
+        match current.map(Variant::get_type).filter(says_more) {
             Some(held) => type_of(held),
             None => Type::from_property(self.variant_type.ord().into(), self.hint, &self.hint_string, &self.class_name),
         }

@@ -3,10 +3,12 @@
 use super::device::{Device, Switch};
 use crate::index::Index;
 use glam::{Vec2, Vec3, Vec3Swizzles};
+use stage_model::entry::point;
 use stage_model::node::Space;
 use stage_model::reference::Binding;
+use stage_model::show::{self, Fields};
 use stage_model::view::audience;
-use stage_model::{Result, fail, refuse};
+use stage_model::{Result, fail, fields, refuse};
 use stage_wire::message::Free;
 
 enum Goal {
@@ -20,6 +22,24 @@ pub struct Steering {
     /// Left, right, up and down, each with the strength that it has now.
     actions: [(String, f32); 4],
     strength: f32,
+    pub approach: Option<Approach>,
+}
+
+/// How near the walker has come.
+#[derive(Clone, Copy)]
+pub struct Approach {
+    space: Space,
+    /// From the walker to the goal, as last seen.
+    way: Vec3,
+    /// The least distance so far, and its tick.
+    nearest: (f32, u64),
+}
+
+impl Approach {
+    pub fn shown(&self) -> Fields {
+        let least = show::rounded(self.nearest.0, self.space.decimals());
+        fields! { "goal_offset": point(self.space, self.way), "least_distance": least, "no_nearer_since": self.nearest.1 }
+    }
 }
 
 impl Steering {
@@ -33,7 +53,7 @@ impl Steering {
         };
         actions.iter().try_for_each(|(name, _)| super::gesture::check_action(name))?;
         let goal = goal.point()?.map_or_else(|| Goal::Node(Binding::new(goal.text())), Goal::Point);
-        Ok(Self { walker: Binding::new(walker.into()), goal, actions, strength })
+        Ok(Self { walker: Binding::new(walker.into()), goal, actions, strength, approach: None })
     }
 
     pub fn check(&self, index: &Index) -> Result<()> {
@@ -60,6 +80,10 @@ impl Steering {
             },
         };
         let (frame, way) = (&index.frame, to - from.position);
+        let space = if from.world.dimensions == 3 { Space::World3D } else { Space::World2D };
+        // Creeping along a wall is no progress.
+        let earlier = self.approach.map(|approach| approach.nearest).filter(|(least, _)| way.length() > least * 0.99);
+        self.approach = Some(Approach { space, way, nearest: earlier.unwrap_or((way.length(), frame.tick)) });
         let Some(own) = frame.anchor(walker).and_then(|anchor| frame.view(frame.node(anchor).surface)) else {
             return Ok(None);
         };

@@ -26,11 +26,13 @@ const EXPECTED_NODES: usize = 3;
 const INPUTS_PER_STEP: usize = 2000;
 const CHECK_LIMIT: Duration = Duration::from_secs(40);
 /// What makes two runs differ, with how it shows in a script.
-const SUSPECTS: [(&str, &str); 7] = [
+const SUSPECTS: [(&str, &str); 9] = [
     ("randomize()", "calls randomize()"),
     ("RandomNumberGenerator.new()", "makes a RandomNumberGenerator, which seeds itself"),
     ("get_ticks_", "reads the wall clock"),
     ("_from_system(", "reads the wall clock"),
+    ("get_frames_per_second", "reads the frame rate"),
+    ("get_monitor(", "reads the engine's performance figures"),
     ("Thread", "uses threads"),
     (".finished", "may wait for a sound, which plays in real time"),
     ("user://", "reads user://, which is empty in a replay"),
@@ -60,7 +62,8 @@ pub fn export(
         .and_then(|mut file| file.write_all(text.as_bytes()))
         .doing(format_args!("write {}", path.display()))?;
 
-    let mut reply = fields! { "path": path, "to_frame": last.tick, "steps": scenario.steps.len() };
+    let mut reply =
+        fields! { "path": path, "to_frame": last.tick, "steps": scenario.steps.len(), "expects": expect.len() };
     reply.extend(transcript.doubts.first().map(|doubt| ("approximate".into(), doubt.as_str().into())));
     let started = Instant::now();
     let in_time = |done, total| started.elapsed() < CHECK_LIMIT && (call.progress)(done, total);
@@ -73,7 +76,10 @@ pub fn export(
     });
     match (compared.and_then(|compared| compared.ok()?.0), trouble) {
         (Some(difference), _) => {
-            reply.extend(fields! { "replay_matches": false, "difference": difference.shown(), "likely_cause": likely_cause(&project, &transcript) });
+            let lineage = last.resolve(&difference.node).into_iter().flat_map(|id| last.lineage(id));
+            let scripts: Vec<&str> = lineage.filter_map(|id| last.kind(id).script.as_deref()).collect();
+            let cause = likely_cause(&project, &transcript, &scripts);
+            reply.extend(fields! { "replay_matches": false, "difference": difference.shown(), "likely_cause": cause });
         }
         (None, Some(_)) if started.elapsed() >= CHECK_LIMIT => {
             reply.extend(fields! { "note": "The replay is too long to check in one call. Run `stage test` on it." })
@@ -194,18 +200,21 @@ fn write(transcript: &Transcript, project: Option<&PathBuf>, last_frame: u64, ex
     blocks.iter().map(|block| block.join("\n") + "\n").collect::<Vec<_>>().join("\n")
 }
 
-fn likely_cause(project: &Project, transcript: &Transcript) -> String {
+/// `nearest` are the scripts of the node that differs and of its ancestors, which are suspected first.
+fn likely_cause(project: &Project, transcript: &Transcript, nearest: &[&str]) -> String {
     let scripts = project.files().filter(|(path, _)| path.ends_with(".gd") && !path.starts_with("res://addons/"));
     let sources: Vec<(String, String)> =
         scripts.filter_map(|(path, file)| Some((path, fs::read_to_string(file).ok()?))).collect();
     let suspects = SUSPECTS.iter().filter(|(sign, _)| transcript.had_saves || *sign != "user://");
-    let in_code = suspects.flat_map(|suspect| sources.iter().map(move |source| (suspect, source))).find_map(
-        |((sign, why), (path, source))| {
+    let signs = suspects.enumerate().flat_map(|(rank, (sign, why))| {
+        sources.iter().filter_map(move |(path, source)| {
             let line =
                 source.lines().position(|line| line.split('#').next().is_some_and(|code| code.contains(sign)))?;
-            Some(format!("{path}:{} {why}", line + 1))
-        },
-    );
+            let remoteness = nearest.iter().position(|script| script == path).unwrap_or(nearest.len());
+            Some((remoteness, rank, format!("{path}:{} {why}", line + 1)))
+        })
+    });
+    let in_code = signs.min().map(|(.., cause)| cause);
     transcript
         .doubts
         .first()

@@ -180,3 +180,11 @@ fn a_scene_that_is_slow_to_start_is_waited_for() {
         "Main"
     );
 }
+
+#[test]
+fn points_that_the_engine_declares_as_a_plain_array_read_back_equal() {
+    let agent = playing("extends CollisionShape3D\nfunc _ready():\n\tshape = ConvexPolygonShape3D.new()\n");
+    let points = json!([[0, 0, 0], [1, 0, 0], [0, 2, 0], [0, 0, 3]]);
+    let set = json!({ "action": "set_property", "node": "Main", "property": "shape:points", "value": points });
+    assert_eq!(agent.call("spatial_action", set)["value"], points);
+}

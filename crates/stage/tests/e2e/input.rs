@@ -169,6 +169,11 @@ func _physics_process(_delta):
     agent.call("play", json!({ "input": [input], "frames": 120 }));
     assert_near(&agent.eval("position"), &json!([6, 0, -8]), 0.3);
     assert_eq!(agent.eval("Input.is_anything_pressed()"), false);
+    let mut overhead = input.clone();
+    overhead["toward"] = json!([6, 5, -8]);
+    let missed = agent.call("play", json!({ "input": [overhead], "frames": 50 }))["toward"].take();
+    assert_near(&missed["goal_offset"], &json!([0, 5, 0]), 0.3);
+    assert_eq!(missed["no_nearer_since"], 122);
     assert_eq!(agent.call("history", json!({ "action": "export" }))["replay_matches"], true);
     assert_mentions(
         &agent.error("play", json!({ "input": [{ "toward": "Main", "action": "ui_up" }] })),

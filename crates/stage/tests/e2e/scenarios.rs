@@ -92,6 +92,12 @@ fn an_exported_run_replays_and_one_that_cannot_says_why() {
         (&exported["difference"]["frame"], &exported["likely_cause"]),
         (&json!(6), &json!("res://main.gd:4 calls randomize()"))
     );
+
+    // The script of the node that differs is suspected before others.
+    let agent = playing("extends Node2D\nfunc _physics_process(_delta):\n\tposition.x = Time.get_ticks_usec()\n");
+    agent.sandbox.write("game/unused.gd", "func _init():\n\trandomize()\n");
+    let exported = agent.call("history", json!({ "action": "export" }));
+    assert_eq!(exported["likely_cause"], "res://main.gd:3 reads the wall clock");
 }
 
 #[cfg(target_os = "linux")]
