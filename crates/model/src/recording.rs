@@ -6,7 +6,7 @@ mod series;
 mod trails;
 
 pub use chunk::{Chunk, OpenChunk};
-pub use clip::{CLIP_VERSION, Clip};
+pub use clip::{CLIP_VERSION, Clip, SIGNATURE};
 pub use trails::{TRAIL_SECONDS, Trails};
 
 use crate::event::Event;

@@ -2,12 +2,12 @@
 
 use crate::game_dir::GameDir;
 use crate::home::{Home, write_atomically};
-use stage_model::recording::{Clip, Recording};
+use stage_model::recording::{Clip, Recording, SIGNATURE};
 use stage_model::show::shorten;
 use stage_model::{Doing, Failure, Result, fail, refuse, suggest};
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::Write;
+use std::io::{ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
 const EXTENSION: &str = "stageclip";
@@ -33,7 +33,7 @@ pub struct Clips<'a>(pub &'a Home);
 
 impl Clips<'_> {
     fn folder(&self, shelf: Shelf) -> Result<PathBuf> {
-        self.0.folder(if shelf == Shelf::Saved { "clips" } else { "clips/automatic" })
+        self.0.swept_folder(if shelf == Shelf::Saved { "clips" } else { "clips/automatic" })
     }
 
     /// Latest first.
@@ -79,14 +79,25 @@ impl Clips<'_> {
             refuse!("A clip's name is up to 100 letters, digits, spaces, _ and -, not {:?}.", shorten(name, 40));
         }
         let (folder, taken) = (self.folder(shelf)?, self.list()?);
-        let mut names = (1..).map(|number| if number == 1 { name.into() } else { format!("{name}-{number}") });
-        let free: String = names.find(|name| taken.iter().all(|clip| clip.name != *name)).unwrap_or_default();
-        if asked_for && free != name {
-            fail!("There is a clip {name:?} already. Choose another name, or delete it first.");
-        }
         let mut file = tempfile::NamedTempFile::new_in(&folder).doing("save the clip")?;
         file.write_all(&clip.encode()).and_then(|()| file.as_file().sync_all()).doing("save the clip")?;
-        file.persist_noclobber(folder.join(format!("{free}.{EXTENSION}"))).doing("save the clip")?;
+        let mut free = name.to_string();
+        for number in 2.. {
+            if taken.iter().all(|clip| clip.name != free) {
+                match file.persist_noclobber(folder.join(format!("{free}.{EXTENSION}"))) {
+                    // Another caller took the name meanwhile.
+                    Err(refusal) if refusal.error.kind() == ErrorKind::AlreadyExists => file = refusal.file,
+                    outcome => {
+                        outcome.doing("save the clip")?;
+                        break;
+                    }
+                }
+            }
+            if asked_for {
+                fail!("There is a clip {name:?} already. Choose another name, or delete it first.");
+            }
+            free = format!("{name}-{number}");
+        }
         let mut total = 0;
         for (place, clip) in self.list()?.into_iter().filter(|clip| clip.shelf == Shelf::Automatic).enumerate() {
             total += clip.metadata.len();
@@ -100,18 +111,35 @@ impl Clips<'_> {
     /// Turns what an ended game journalled into a clip.
     pub fn salvage(&self, game: &GameDir, name: &str) -> Option<Stored> {
         let mut clip = read(&game.journal().join(ABOUT)).ok()?;
-        let parts = fs::read_dir(game.journal()).ok()?.flatten().filter_map(|file| read(&file.path()).ok());
-        clip.recording.chunks = parts.flat_map(|part| part.recording.chunks).collect();
-        clip.recording.chunks.sort_by_key(|chunk| chunk.first_tick);
+        let files = fs::read_dir(game.journal()).ok()?.flatten();
+        // A write that the crash interrupted has left a file of another name.
+        let parts = files.filter(|file| file.file_name().to_string_lossy().parse::<u64>().is_ok());
+        let mut chunks: Vec<_> =
+            parts.filter_map(|file| read(&file.path()).ok()).flat_map(|part| part.recording.chunks).collect();
+        chunks.sort_by_key(|chunk| chunk.first_tick);
+        // A recording has no gaps, and its end matters most.
+        clip.recording.chunks = chunks.chunk_by(|earlier, later| later.follows(earlier)).last()?.to_vec();
         self.save(&clip, Shelf::Automatic, name, false).ok()
     }
 }
 
 pub fn read(path: &Path) -> Result<Clip> {
-    if fs::metadata(path).is_ok_and(|file| !file.is_file() || file.len() > MAX_FILE_BYTES) {
-        fail!("{} is not a Stage clip.", path.display());
+    match fs::metadata(path) {
+        Ok(file) if !file.is_file() => fail!("{} is not a Stage clip.", path.display()),
+        Ok(file) if file.len() > MAX_FILE_BYTES => {
+            fail!("{} is not a Stage clip, which has at most {} GB.", path.display(), MAX_FILE_BYTES >> 30)
+        }
+        _ => {}
     }
-    let bytes = fs::read(path).doing(format_args!("read {}", path.display()))?;
+    let read_if_signed = |mut file: fs::File| {
+        let mut bytes = Vec::new();
+        (&file).take(SIGNATURE.len() as u64).read_to_end(&mut bytes)?;
+        if bytes == SIGNATURE {
+            file.read_to_end(&mut bytes)?;
+        }
+        Ok(bytes)
+    };
+    let bytes = fs::File::open(path).and_then(read_if_signed).doing(format_args!("read {}", path.display()))?;
     Clip::decode(&bytes).map_err(|failure| Failure::new(format!("{} {failure}", path.display())))
 }
 

@@ -5,7 +5,11 @@ use stage_model::{Doing, Failure, Result};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 use std::{env, fs};
+
+/// No work keeps a temporary file for this long.
+const ABANDONED: Duration = Duration::from_secs(60 * 60);
 
 #[derive(Clone, Debug)]
 pub struct Home(PathBuf);
@@ -37,6 +41,18 @@ impl Home {
         Ok(path)
     }
 
+    /// The same, rid of the temporary files that killed processes left there.
+    pub fn swept_folder(&self, name: impl AsRef<Path>) -> Result<PathBuf> {
+        let folder = self.folder(name)?;
+        let entries = fs::read_dir(&folder).into_iter().flatten().flatten();
+        for entry in entries.filter(|entry| entry.file_name().as_encoded_bytes().starts_with(b".tmp")) {
+            if is_older(&entry.path(), ABANDONED) {
+                fs::remove_file(entry.path()).or_else(|_| fs::remove_dir_all(entry.path())).ok();
+            }
+        }
+        Ok(folder)
+    }
+
     /// Running and ended games alike.
     pub fn games(&self) -> Vec<GameDir> {
         let entries = fs::read_dir(self.0.join("games")).into_iter().flatten().flatten();
@@ -57,13 +73,8 @@ impl Home {
             .flatten()
             .flatten()
             .map(|entry| GameDir::at(entry.path()));
-        let long_ended = |game: &GameDir| {
-            fs::metadata(game.path())
-                .and_then(|dir| dir.modified())
-                .is_ok_and(|at| at.elapsed().is_ok_and(|age| age.as_secs() > 60))
-        };
         left_over
-            .filter(|game| long_ended(game) && !game.is_alive())
+            .filter(|game| is_older(game.path(), Duration::from_secs(60)) && !game.is_alive())
             .for_each(|game| drop(fs::remove_dir_all(game.path())));
         self.claim("replays", project)
     }
@@ -81,6 +92,10 @@ impl Home {
             }
         }
     }
+}
+
+fn is_older(path: &Path, limit: Duration) -> bool {
+    fs::metadata(path).and_then(|file| file.modified()).is_ok_and(|at| at.elapsed().is_ok_and(|age| age > limit))
 }
 
 fn private_folder() -> fs::DirBuilder {

@@ -7,6 +7,8 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 const MAX_ACTS: usize = 50_000;
+/// As JSON. The scenario that they become must stay within its own limit.
+const MAX_BYTES: usize = 8 << 20;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -21,6 +23,9 @@ pub struct Transcript {
     pub doubts: BTreeSet<String>,
     /// Each with the frame after which it was done.
     pub acts: Vec<(u64, Act)>,
+    /// Of all acts so far, kept or not.
+    #[serde(skip)]
+    bytes: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -50,8 +55,9 @@ impl Transcript {
 
     /// Its place, unless the transcript is full.
     pub fn add(&mut self, tick: u64, act: Act) -> Option<usize> {
-        if self.acts.len() >= MAX_ACTS {
-            self.doubts.insert(format!("only the first {MAX_ACTS} inputs and actions were kept"));
+        self.bytes += serde_json::to_vec(&act).map_or(0, |json| json.len());
+        if self.acts.len() >= MAX_ACTS || self.bytes > MAX_BYTES {
+            self.doubts.insert(format!("only the first {} inputs and actions were kept", self.acts.len()));
             return None;
         }
         self.acts.push((tick, act));

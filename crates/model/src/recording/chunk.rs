@@ -7,14 +7,16 @@ use crate::node::{Node, NodeId, ROOT};
 use crate::{Failure, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
-use std::io::Read;
 use std::ops::RangeInclusive;
 
 const MAX_STEPS: u32 = 2048;
 /// Reading one frame decodes one chunk, so they stay small; but not so small that the first frame is most of each.
 const ENOUGH_BYTES: usize = 1 << 20;
 const MAX_UNPACKED_BYTES: u64 = 1 << 30;
-const MAX_NODES: NodeId = 1 << 24;
+/// Up to this size a part may be compressed any number of times over; a larger one, [`MAX_RATIO`] times.
+const ANY_RATIO_BYTES: u64 = 32 << 20;
+const MAX_RATIO: u64 = 4096;
+const MAX_NODES: NodeId = 1 << 22;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Chunk {
@@ -74,14 +76,19 @@ impl OpenChunk {
 }
 
 fn unpack(packed: &[u8]) -> Option<Vec<u8>> {
-    let mut bytes = Vec::with_capacity(packed.len() * 2);
-    zstd::Decoder::with_buffer(packed).ok()?.take(MAX_UNPACKED_BYTES).read_to_end(&mut bytes).ok()?;
-    Some(bytes)
+    let limit = (packed.len() as u64 * MAX_RATIO).clamp(ANY_RATIO_BYTES, MAX_UNPACKED_BYTES);
+    let size = zstd::zstd_safe::get_frame_content_size(packed).ok()?.filter(|size| *size <= limit)?;
+    zstd::bulk::decompress(packed, size as usize).ok()
 }
 
 impl Chunk {
     pub fn bytes(&self) -> usize {
         self.steps.len() + self.columns.len()
+    }
+
+    /// Whether it goes on where the other ends.
+    pub fn follows(&self, earlier: &Chunk) -> bool {
+        earlier.last_tick.checked_add(1) == Some(self.first_tick)
     }
 
     /// Its steps, at least one, with those states of the wanted nodes that matter to these ticks.
@@ -97,6 +104,8 @@ impl Chunk {
         while !rest.is_empty() && steps.last().is_none_or(|last: &Step| last.tick <= *ticks.end()) {
             let step: Step;
             (step, rest) = postcard::take_from_bytes(rest).ok()?;
+            let due = steps.last().map_or(self.first_tick..=self.first_tick, |last| last.tick..=self.last_tick);
+            due.contains(&step.tick).then_some(())?;
             tree.apply(&step)?;
             let nodes = step
                 .changes

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 /// Version 2 adds vectors to the values of version 1, so one reader serves both.
 pub const CLIP_VERSION: u32 = 2;
-const SIGNATURE: &[u8; 10] = b"STAGECLIP\n";
+pub const SIGNATURE: &[u8; 10] = b"STAGECLIP\n";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Clip {
@@ -33,7 +33,12 @@ impl Clip {
         let (checksum, body) = rest.split_first_chunk().ok_or_else(damaged)?;
         match u32::from_le_bytes(*version) {
             1..=CLIP_VERSION if crc32fast::hash(body).to_le_bytes() == *checksum => {
-                postcard::from_bytes(body).map_err(|_| damaged())
+                let in_order = |clip: &Self| {
+                    let chunks = &clip.recording.chunks;
+                    chunks.iter().all(|chunk| chunk.first_tick <= chunk.last_tick)
+                        && chunks.is_sorted_by(|earlier, later| earlier.last_tick < later.first_tick)
+                };
+                postcard::from_bytes(body).ok().filter(in_order).ok_or_else(damaged)
             }
             newer if newer > CLIP_VERSION => {
                 fail!("has format version {newer}, and this Stage reads up to {CLIP_VERSION}. Upgrade Stage.")

@@ -87,7 +87,9 @@ impl Predictor {
         if mask & VALUES_CHANGED != 0 {
             let (count, changed): (usize, Vec<(usize, Scalar)>) = take(bytes)?;
             let mut values = self.values.to_vec();
-            values.resize(Some(count).filter(|count| *count <= MAX_VALUES)?, Scalar::Absent);
+            // The writer names each new value.
+            let most = MAX_VALUES.min(values.len() + changed.len());
+            values.resize(Some(count).filter(|count| *count <= most)?, Scalar::Absent);
             for (place, value) in changed {
                 *values.get_mut(place)? = value;
             }

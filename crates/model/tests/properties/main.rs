@@ -1,6 +1,7 @@
 //! Invariants of the model, over seeded random games.
 
 mod conditions;
+mod damage;
 mod deltas;
 mod recordings;
 mod references;

@@ -3,7 +3,7 @@ use stage_model::frame::Frame;
 use stage_model::history;
 use stage_model::recording::{Clip, Recorder, Recording};
 
-fn record(seed: u64, ticks: usize, cap_bytes: usize) -> (Recording, Vec<Frame>) {
+pub fn record(seed: u64, ticks: usize, cap_bytes: usize) -> (Recording, Vec<Frame>) {
     let ((mut world, first), mut recorder) = (World::new(seed), Recorder::new(cap_bytes));
     let mut frames = vec![world.frame.clone()];
     recorder.record(first);
@@ -54,25 +54,6 @@ fn cut_and_damaged_clips_are_refused() {
     }
     let newer = [&bytes[..10], &[3, 0, 0, 0], &bytes[14..]].concat();
     assert!(Clip::decode(&newer).unwrap_err().message.contains("format version 3"));
-}
-
-#[test]
-fn damage_behind_a_right_checksum_never_panics() {
-    let bytes = Clip { recording: record(4, 12, usize::MAX).0, ..Clip::default() }.encode();
-    let (mut random, mut refused) = (fastrand::Rng::with_seed(4), 0);
-    for _ in 0..1500 {
-        let mut body = bytes[18..].to_vec();
-        let place = random.usize(..body.len());
-        body[place] = random.u8(..);
-        let read =
-            Clip::decode(&[&bytes[..14], &crc32fast::hash(&body).to_le_bytes(), &body].concat()).and_then(|clip| {
-                let (frame, lag) = clip.recording.frame_at(None)?;
-                history::snapshot(&frame, lag, &clip.vocabulary, &Default::default(), 800)?;
-                history::compare([&clip.recording; 2], clip.recording.clamp(None, None)?)
-            });
-        refused += usize::from(read.is_err());
-    }
-    assert!(refused > 100);
 }
 
 #[test]
