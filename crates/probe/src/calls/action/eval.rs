@@ -10,10 +10,15 @@ use godot::prelude::*;
 use regex_lite::Regex;
 use stage_model::log::Message;
 use stage_model::{Failure, Result, fail, refuse};
+use std::cell::Cell;
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
 const TEMPLATE: &str = include_str!("eval.gd");
+const MAX_CODE_BYTES: usize = 1 << 16;
+/// Godot's compiler recurses once for each, and ends the game when its stack does.
+const MAX_CHAIN: usize = 1000;
+const WORD_OPERATORS: [&str; 8] = ["and", "or", "not", "if", "in", "is", "as", "func"];
 const STATEMENTS: [&str; 12] =
     ["var", "const", "return", "if", "for", "while", "match", "pass", "assert", "seed", "randomize", "breakpoint"];
 
@@ -23,17 +28,31 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
         .expect("a valid pattern")
 });
 
+thread_local! {
+    /// The engine's cache keeps every script that was ever compiled, so one that nothing else holds is used again.
+    static SPARE: Cell<Option<InstanceId>> = const { Cell::new(None) };
+}
+
 pub fn eval(game: &Game, base: Gd<Node>, code: &str) -> Result<Variant> {
     let source = TEMPLATE
         .replace("_self: Node", &format!("_self: {}", base.get_class()))
         .replace("\treturn \"CODE\"", &body(&base, code)?);
-    let mut script = GDScript::new_gd();
+    let mut script = SPARE.take().and_then(|id| Gd::try_from_instance_id(id).ok()).unwrap_or_else(GDScript::new_gd);
     script.set_source_code(&source);
     let (status, errors) = compile(&script);
     if status != godot::global::Error::OK {
+        SPARE.set(Some(script.instance_id()));
         fail!("{}", errors.first().map_or("The code does not compile.".into(), |error| in_own_lines(error).sentence()));
     }
-    let mut helper = script.call("new", &[]).to::<Gd<RefCounted>>();
+    let holders = script.get_reference_count();
+    let helper = script.call("new", &[]).to();
+    let value = run(game, helper, base, code);
+    // A lambda of the code may live on in the game.
+    SPARE.set((script.get_reference_count() == holders).then(|| script.instance_id()));
+    value
+}
+
+fn run(game: &Game, mut helper: Gd<RefCounted>, base: Gd<Node>, code: &str) -> Result<Variant> {
     let mut known = VarDictionary::new();
     for reference in references(code) {
         if let Ok(id) = game.index.frame.resolve(&reference) {
@@ -81,8 +100,14 @@ pub fn in_own_lines(error: &Message) -> Message {
 }
 
 fn body(base: &Gd<Node>, code: &str) -> Result<String> {
+    if code.len() > MAX_CODE_BYTES {
+        refuse!("`code` has at most {} KB. Put longer code in a script, and call that.", MAX_CODE_BYTES >> 10);
+    }
     let code = code.replace("\r\n", "\n");
     let tokens: Vec<&str> = TOKEN.find_iter(code.trim_end()).map(|token| token.as_str()).collect();
+    if longest_chain(&tokens) > MAX_CHAIN {
+        refuse!("`code` chains or nests more than {MAX_CHAIN} operators, brackets or elifs. Split it up.");
+    }
     if tokens.contains(&"await") {
         refuse!("eval cannot await: the game stands still while it runs. Use play, with `until`.");
     }
@@ -145,6 +170,29 @@ fn body(base: &Gd<Node>, code: &str) -> Result<String> {
     } else {
         format!("\t{text}\n\treturn null")
     })
+}
+
+/// No less than the depth of the code's syntax tree.
+fn longest_chain(tokens: &[&str]) -> usize {
+    // The chain in the present item or statement, and the longest before it; and the same for each open bracket.
+    let (mut chain, mut longest, mut outer, mut previous) = (0, 0, Vec::new(), "");
+    for &token in tokens {
+        match token {
+            "(" | "[" | "{" => outer.push((std::mem::take(&mut chain) + 1, std::mem::take(&mut longest))),
+            ")" | "]" | "}" => {
+                let (before, longest_before) = outer.pop().unwrap_or_default();
+                (chain, longest) = (before + chain.max(longest), longest_before);
+            }
+            "," => longest = longest.max(std::mem::take(&mut chain)),
+            "\n" if outer.is_empty() && previous != "\\" => longest = longest.max(std::mem::take(&mut chain)),
+            _ => {
+                chain += usize::from(token.chars().all(|c| c.is_ascii_punctuation()) || WORD_OPERATORS.contains(&token))
+            }
+        }
+        previous = token;
+    }
+    let unclosed: usize = outer.iter().map(|(chain, longest)| chain + longest).sum();
+    chain.max(longest) + unclosed + tokens.iter().filter(|token| **token == "elif").count()
 }
 
 /// `a.b(c)` as a call of a callable. Asking a method that returns nothing for its value is an error that can be passed
