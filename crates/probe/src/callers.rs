@@ -48,6 +48,14 @@ impl Callers {
         }
     }
 
+    /// Only if the caller has more connections than this.
+    pub fn disconnect_above(&mut self, name: &str, kept: usize) -> bool {
+        let caller = self.get(name);
+        let has_more = caller.connections > kept;
+        caller.connections -= usize::from(has_more);
+        has_more
+    }
+
     /// Whether that was its last connection.
     pub fn disconnect(&mut self, name: &str) -> bool {
         let caller = self.get(name);

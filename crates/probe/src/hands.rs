@@ -28,6 +28,8 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 const MAX_INPUTS: usize = 20_000;
+/// In one tick, for which the game waits.
+const MAX_PRESSES: usize = 10_000;
 const REPORTED_CLICKS: usize = 4;
 
 struct Planned {
@@ -141,6 +143,12 @@ impl Hands {
             planned.push(Planned { due: now.saturating_add(at), input, gesture });
         }
         planned.sort_by_key(|planned| planned.due);
+        let presses = |Planned { input, .. }: &Planned| {
+            input.text.as_ref().map_or(input.scroll.map_or(1, |notches| notches.abs().ceil() as usize), String::len)
+        };
+        if planned.chunk_by(|a, b| a.due == b.due).any(|tick| tick.iter().map(presses).sum::<usize>() > MAX_PRESSES) {
+            refuse!("One tick takes at most {MAX_PRESSES} inputs, bytes of text and notches. Spread them with `at`.");
+        }
         planned.reverse();
         (self.planned, self.delivered_for) = (planned, None);
         self.take_clicks();

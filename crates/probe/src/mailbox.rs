@@ -67,6 +67,11 @@ impl Job {
 }
 
 impl Mailbox {
+    /// For work that must not be lost, however long the game is stalled.
+    pub fn post_when_there_is_room(&self, work: impl FnOnce(&mut Game) + Send + 'static) {
+        self.jobs.send(Job::new(work)).ok();
+    }
+
     pub fn post(&self, work: impl FnOnce(&mut Game) + Send + 'static) -> Result<Job> {
         let job = Job::new(work);
         match self.jobs.try_send(job.clone()) {

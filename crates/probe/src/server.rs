@@ -7,7 +7,7 @@ use stage_model::show::Fields;
 use stage_model::{Doing, Failure, Result, fields};
 use stage_wire::framing;
 use stage_wire::game_dir::Record;
-use stage_wire::message::{Call, Hello, PROGRESS_INTERVAL, PROTOCOL, Reply, Request, Response};
+use stage_wire::message::{Call, Hello, MAX_CONNECTIONS, PROGRESS_INTERVAL, PROTOCOL, Reply, Request, Response};
 use stage_wire::remote::{self, LISTEN_VARIABLE};
 use std::io::{self, Read};
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
@@ -16,7 +16,8 @@ use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
-const MAX_CONNECTIONS: usize = 128;
+/// A caller's further connections are closed once idle, so that one burst of calls does not shut others out.
+const IDLE_CONNECTIONS_EACH: usize = 4;
 /// For the key to arrive, for a message to be whole once it has begun, and for a reply to be taken.
 const PATIENCE: Duration = Duration::from_secs(2);
 
@@ -91,9 +92,22 @@ fn converse(shared: &'static Shared, record: &Record, stream: TcpStream) -> io::
     }
     shared.callers.lock().connect(&hello.caller);
     let mut session = Session { shared, caller: hello.caller, budget: 0, frame: None, stream };
-    while session.answer_next().is_ok() {}
-    if shared.callers.lock().disconnect(&session.caller) && hello.resident {
-        shared.mailbox.post(move |game| game.caller_left(&session.caller)).ok();
+    loop {
+        match session.next_request() {
+            Ok(Some(request)) => {
+                if session.answer(request).is_err() {
+                    break;
+                }
+            }
+            Ok(None) if shared.callers.lock().disconnect_above(&session.caller, IDLE_CONNECTIONS_EACH) => return Ok(()),
+            Ok(None) => {}
+            Err(_) => break,
+        }
+    }
+    let Session { caller, stream, .. } = session;
+    drop(stream);
+    if shared.callers.lock().disconnect(&caller) && hello.resident {
+        shared.mailbox.post_when_there_is_room(move |game| game.caller_left(&caller));
     }
     Ok(())
 }
@@ -109,11 +123,16 @@ pub struct Session {
 }
 
 impl Session {
-    fn answer_next(&mut self) -> io::Result<()> {
-        self.stream.set_read_timeout(None)?;
-        self.stream.peek(&mut [0])?;
-        let Request { budget, call } =
-            framing::read(&mut Before(Instant::now() + PATIENCE, &self.stream), framing::REQUEST_BYTES)?;
+    /// `None` if the connection has been idle for a while.
+    fn next_request(&self) -> io::Result<Option<Request>> {
+        self.stream.set_read_timeout(Some(PATIENCE))?;
+        match self.stream.peek(&mut [0]) {
+            Err(error) if framing::timed_out(&error) || error.kind() == io::ErrorKind::Interrupted => Ok(None),
+            _ => framing::read(&mut Before(Instant::now() + PATIENCE, &self.stream), framing::REQUEST_BYTES).map(Some),
+        }
+    }
+
+    fn answer(&mut self, Request { budget, call }: Request) -> io::Result<()> {
         if matches!(call, Call::Cancel) {
             return Ok(());
         }

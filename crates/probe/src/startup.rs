@@ -9,7 +9,7 @@ use godot::classes::{ClassDb, DisplayServer, Engine, Os, ProjectSettings, SceneT
 use godot::prelude::*;
 use stage_model::{Doing, Result};
 use stage_wire::game_dir::{
-    DATA_VARIABLE, EXTENSION_VARIABLE, Exit, GAME_DIR_VARIABLE, GameDir, Launch, Record, UserData,
+    DATA_VARIABLE, EXTENSION_VARIABLE, Exit, GAME_DIR_VARIABLE, GameDir, Launch, RUN_VARIABLE, Record, UserData,
 };
 use stage_wire::home::Home;
 use std::cell::RefCell;
@@ -37,10 +37,14 @@ fn start() -> Result<()> {
         Some(path) => GameDir::at(path.into()),
         None => Home::locate()?.new_game(&project)?,
     };
+    let (launch, run) = (dir.read::<Launch>(), env::var(RUN_VARIABLE).ok());
+    if run.is_some_and(|run| launch.as_ref().is_none_or(|launch| launch.restarts.to_string() != run)) {
+        // Its supervisor died while the engine loaded, and the game has since been restarted or cleared away.
+        std::process::abort();
+    }
     // A game that this one starts must not take its place.
-    Os::singleton().unset_environment(GAME_DIR_VARIABLE);
+    [GAME_DIR_VARIABLE, RUN_VARIABLE].into_iter().for_each(|name| Os::singleton().unset_environment(name));
     keep_library_loaded()?;
-    let launch = dir.read::<Launch>();
     match &launch {
         Some(launch) => prepare_launched(launch, &dir)?,
         None => std::mem::forget(dir.hold_alive()?),

@@ -5,7 +5,7 @@ use crate::{games, remote};
 use stage_model::Failure;
 use stage_wire::framing;
 use stage_wire::game_dir::{GameDir, Record};
-use stage_wire::message::{Call, Hello, PROTOCOL, Reply, Request, Response};
+use stage_wire::message::{Call, Hello, MAX_CONNECTIONS, PROTOCOL, Reply, Request, Response};
 use std::io;
 use std::net::{SocketAddr, TcpStream};
 use std::time::Duration;
@@ -56,7 +56,14 @@ impl Connection {
     }
 
     pub fn exchange(&mut self, request: &Request, progress: &dyn Fn(u64, u64) -> bool) -> Result<Reply, Trouble> {
-        framing::write(&mut self.stream, request, framing::REQUEST_BYTES)?;
+        match framing::write(&mut self.stream, request, framing::REQUEST_BYTES) {
+            // The connection must stay: the game would take its end for the caller's.
+            Err(error) if error.kind() == io::ErrorKind::InvalidInput => {
+                let answer = Err(Failure::wrong_call(format!("The call is too big: {error}.")));
+                return Ok(Reply { frame: 0, new_errors: None, answer });
+            }
+            sent => sent?,
+        }
         let mut cancelled = false;
         loop {
             match framing::read(&mut self.stream, framing::RESPONSE_BYTES)? {
@@ -82,18 +89,15 @@ impl Trouble {
             Trouble::OtherVersion => {
                 Failure::new(format!("Game {id} was started by another version of Stage. Start it again."))
             }
-            Trouble::Io(error) if error.kind() == io::ErrorKind::InvalidInput => {
-                Failure::wrong_call(format!("The call is too big: {error}."))
-            }
             Trouble::Io(error) if framing::timed_out(&error) => {
                 Failure::new(format!("Game {id} is stalled: its whole process is suspended. game stop still works."))
             }
             // A dying process closes its sockets a moment before its end is known.
             _ if games::wait_until(Duration::from_secs(1), || !game.is_alive()) => games::ended(caller, game),
             Trouble::Starting => Failure::new(format!("Game {id} is still starting. Call again.")),
-            Trouble::Io(error) => {
-                Failure::new(format!("Game {id} dropped the connection ({error}); it may be restarting. Call again."))
-            }
+            Trouble::Io(error) => Failure::new(format!(
+                "Game {id} dropped the connection ({error}); it may be restarting, or have {MAX_CONNECTIONS} already. Call again."
+            )),
         }
     }
 }

@@ -5,6 +5,11 @@ use serde_json::Value;
 use stage_model::show::{Fields, shorten};
 use stage_model::{Failure, Result, refuse, suggest};
 
+/// Well below the depth at which the game could no longer read the call.
+const MAX_NESTING: usize = 64;
+/// Each is read of, or tried on, every node or frame.
+const MAX_NAMES: usize = 256;
+
 /// Nulls are dropped, and values sent as strings get their declared type.
 pub fn understand(arguments: Fields, schema: &Fields) -> Result<Fields> {
     let Some(Value::Object(properties)) = schema.get("properties") else { return Ok(arguments) };
@@ -35,8 +40,20 @@ fn choices(schema: &Value) -> impl Iterator<Item = &str> {
     schema["enum"].as_array().into_iter().flatten().filter_map(Value::as_str)
 }
 
+fn nesting(value: &Value) -> usize {
+    let inner = match value {
+        Value::Array(items) => items.iter().map(nesting).max(),
+        Value::Object(fields) => fields.values().map(nesting).max(),
+        _ => return 0,
+    };
+    1 + inner.unwrap_or(0)
+}
+
 fn coerce(name: &str, given: Value, schema: &Value) -> Result<Value> {
     if is_free(schema) {
+        if nesting(&given) > MAX_NESTING {
+            refuse!("`{name}` is nested more than {MAX_NESTING} levels deep.");
+        }
         return Ok(given);
     }
     let declared = schema["type"].as_str().unwrap_or_default();
@@ -45,6 +62,7 @@ fn coerce(name: &str, given: Value, schema: &Value) -> Result<Value> {
         Value::Number(_) | Value::Bool(_) if declared == "string" => given.to_string().into(),
         _ => given.clone(),
     };
+    let lists_names = name != "args" && schema["items"]["type"] != "object";
     match (declared, value) {
         ("string", Value::String(text))
             if schema.get("enum").is_some() && !choices(schema).any(|choice| choice == text) =>
@@ -58,10 +76,14 @@ fn coerce(name: &str, given: Value, schema: &Value) -> Result<Value> {
                 _ => Ok(whole.into()),
             }
         }
-        ("array", Value::Array(items)) => items.into_iter().map(|item| coerce(name, item, &schema["items"])).collect(),
-        ("array", Value::String(text)) if name != "args" && schema["items"]["type"] != "object" => {
-            text.split(',').map(|item| coerce(name, item.trim().into(), &schema["items"])).collect()
+        ("number", Value::Number(number)) if number.as_f64().is_some_and(|number| (number as f32).is_infinite()) => {
+            refuse!("`{name}` must be between -3.4e38 and 3.4e38, not {number}.")
         }
+        ("array", Value::Array(items)) if items.len() > MAX_NAMES && lists_names => {
+            refuse!("`{name}` takes at most {MAX_NAMES} items.")
+        }
+        ("array", Value::Array(items)) => items.into_iter().map(|item| coerce(name, item, &schema["items"])).collect(),
+        ("array", Value::String(text)) if lists_names => coerce(name, text.split(',').map(str::trim).collect(), schema),
         ("array", _) => Ok(vec![coerce(name, given, &schema["items"])?].into()),
         ("object", Value::Object(fields)) => {
             Ok(understand(fields, schema.as_object().unwrap_or(&Fields::new()))?.into())

@@ -12,8 +12,10 @@ use stage_model::condition::Condition;
 use stage_model::show::Fields;
 use stage_model::{Doing, Failure, Result, fail};
 use stage_wire::drive::{Action, Input, Play};
-use std::fs;
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
+use std::sync::LazyLock;
 
 pub const VERSION: u64 = 1;
 const MAX_FILE_BYTES: u64 = 16 << 20;
@@ -55,16 +57,36 @@ struct Time {
     _action: Option<String>,
 }
 
-fn understood<T: DeserializeOwned + JsonSchema>(fields: Fields) -> Result<T> {
-    serde_json::from_value(params::understand(fields, &schema::of::<T>())?.into()).doing("read it")
+static ACTION: LazyLock<Fields> = LazyLock::new(schema::of::<Action>);
+static TIME: LazyLock<Fields> = LazyLock::new(schema::of::<Time>);
+
+fn understood<T: DeserializeOwned>(fields: Fields, schema: &Fields) -> Result<T> {
+    if let Some((name, _)) = fields.iter().find(|(_, value)| has_null(value)) {
+        fail!("`{name}` has inf or nan. Where a value may be one, write \"INF\" or \"NaN\".");
+    }
+    serde_json::from_value(params::understand(fields, schema)?.into()).doing("read it")
+}
+
+/// TOML has no null: it is what inf and nan become, and would pass for absence.
+fn has_null(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.iter().any(has_null),
+        Value::Object(fields) => fields.values().any(has_null),
+        other => other.is_null(),
+    }
 }
 
 impl Scenario {
     pub fn read(path: &Path) -> Result<Self> {
-        if fs::metadata(path).is_ok_and(|file| file.len() > MAX_FILE_BYTES) {
+        // A pipe or a device does not tell its size.
+        let mut bytes = Vec::new();
+        File::open(path)
+            .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
+            .doing("read the file")?;
+        if bytes.len() as u64 > MAX_FILE_BYTES {
             fail!("A scenario has at most {} MB.", MAX_FILE_BYTES >> 20);
         }
-        Self::parse(&fs::read_to_string(path).doing("read the file as UTF-8 text")?)
+        Self::parse(str::from_utf8(&bytes).doing("read the file as UTF-8 text")?)
     }
 
     pub fn parse(text: &str) -> Result<Self> {
@@ -87,8 +109,8 @@ impl Scenario {
         let written: Vec<Fields> =
             serde_json::from_value(fields.shift_remove("steps").unwrap_or(Value::Array(Vec::new())))
                 .map_err(|_| Failure::new("Steps are written as [[steps]]."))?;
-        let header =
-            understood(fields).map_err(|failure| Failure::new(format!("{failure} Steps are written as [[steps]].")))?;
+        let header = understood(fields, &schema::of::<Header>())
+            .map_err(|failure| Failure::new(format!("{failure} Steps are written as [[steps]].")))?;
         let (mut steps, mut counted) = (Vec::new(), (0, 1));
         for (step, start) in written.into_iter().zip(starts) {
             let start = start.max(counted.0);
@@ -115,9 +137,9 @@ impl Step {
         };
         let mut step = Self { line, action: None, play: None, expect };
         if fields.contains_key("action") {
-            step.action = Some(understood(fields)?);
+            step.action = Some(understood(fields, &ACTION)?);
         } else if !fields.is_empty() {
-            let Time { frames, seconds, until, speed, input, .. } = understood(fields)?;
+            let Time { frames, seconds, until, speed, input, .. } = understood(fields, &TIME)?;
             step.play = Some(Play { frames, seconds, until, speed, input, carry: true, ..Play::default() });
         }
         let until = step.play.iter().filter_map(|play| play.until.as_ref());
@@ -147,6 +169,34 @@ mod tests {
             Scenario::parse(&text.into_iter().collect::<String>()).is_ok()
         });
         assert!((1..300).contains(&outcomes.filter(|read| *read).count()));
+    }
+
+    #[test]
+    fn no_value_or_order_of_lines_makes_the_reader_panic() {
+        let deep = |open: &str, close: &str| format!("{}1{}", open.repeat(20_000), close.repeat(20_000));
+        let mut values =
+            ["-1", "9223372036854775807", "1e308", "nan", "-inf", "''", "[]", "{}", "[[], {}]", "true", "1979-05-27"]
+                .map(String::from)
+                .to_vec();
+        values.extend([deep("[", "]"), deep("{a=", "}"), format!("{{{} = 1}}", deep("a.", ""))]);
+        values.extend([deep("(", ")"), deep("[", "]"), deep("-", ""), "é".repeat(999)].map(|text| format!("'{text}'")));
+        let cases = std::env::var("STAGE_FUZZ_TIMES").map_or(1, |times| times.parse().unwrap()) * 200;
+        let mut random = fastrand::Rng::with_seed(2);
+        let outcomes = (0..cases).map(|_| {
+            let mut lines: Vec<String> = SAMPLE.lines().map(String::from).collect();
+            for _ in 0..random.usize(1..3) {
+                let (place, other) = (random.usize(..lines.len()), random.usize(..lines.len()));
+                match lines[place].rsplit_once(" = ").filter(|_| random.u8(..4) > 0) {
+                    Some((start, old)) => {
+                        let end = if old.ends_with("},") { " }," } else { "" };
+                        lines[place] = format!("{start} = {}{end}", random.choice(&values).unwrap())
+                    }
+                    None => lines.swap(place, other),
+                }
+            }
+            Scenario::parse(&lines.join("\n")).is_ok()
+        });
+        assert!((1..cases).contains(&outcomes.filter(|read| *read).count()));
     }
 
     #[test]

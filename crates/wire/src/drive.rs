@@ -26,6 +26,7 @@ pub struct Play {
     /// 1 = real time. Default: flat out
     pub speed: Option<f64>,
     /// Each has one of action..text
+    #[serde(serialize_with = "serialize_each_written")]
     pub input: Vec<Input>,
     /// Input may outlast the step, as in a scenario.
     #[schemars(skip)]
@@ -117,4 +118,9 @@ pub(crate) fn serialize_written<S: serde::Serializer>(
     serializer: S,
 ) -> Result<S::Ok, S::Error> {
     written(parameters).serialize(serializer)
+}
+
+/// With their absent fields, a quarter of a step's greatest number of inputs would fill a call.
+fn serialize_each_written<S: serde::Serializer>(inputs: &[Input], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(inputs.iter().map(written))
 }

@@ -14,6 +14,8 @@ use std::time::Duration;
 
 /// Tells the probe of a launched game where its folder is.
 pub const GAME_DIR_VARIABLE: &str = "STAGE_GAME_DIR";
+/// Tells it which run of that game it is, as the number of restarts before it.
+pub const RUN_VARIABLE: &str = "STAGE_GAME_RUN";
 /// Tells the boot script what to load.
 pub const EXTENSION_VARIABLE: &str = "STAGE_EXTENSION";
 

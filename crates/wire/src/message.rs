@@ -19,6 +19,8 @@ use std::time::Duration;
 
 /// Changes whenever a probe and a program of different builds could misread each other.
 pub const PROTOCOL: u32 = 1;
+/// A game hangs up on any more.
+pub const MAX_CONNECTIONS: usize = 128;
 /// A working probe is never silent for longer than this.
 pub const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
 /// A main thread that has not come round for this long is stalled.

@@ -103,7 +103,8 @@ fn remove(game: &mut Game, query: &remember::Watch) -> Result<Answer> {
 }
 
 pub fn expect(session: &mut Session, sources: &[String]) -> Result<Answer> {
-    let conditions = sources.iter().map(|source| Ok(Condition::new(source)?.latching())).collect::<Result<Vec<_>>>()?;
+    let compiled = sources.iter().map(|source| Ok(Condition::new(source)?.latching()));
+    let conditions = session.while_busy(|_| compiled.collect::<Result<Vec<_>>>())?;
     await_vocabulary(session, sources);
     session.on_main(|game| {
         game.watches.expectations = conditions;

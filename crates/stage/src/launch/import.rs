@@ -11,7 +11,7 @@ use std::fs::{self, File};
 use std::hash::Hash;
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 const IMPORTED: &[&str] = &[
     "png", "jpg", "jpeg", "webp", "svg", "bmp", "tga", "exr", "hdr", "wav", "ogg", "mp3", "glb", "gltf", "fbx",
@@ -25,13 +25,14 @@ fn hash(value: impl Hash) -> String {
 
 /// If it imported, the files and folders that this added to the project.
 pub fn ensure(call: &Call, godot: &Godot, project: &Project) -> Result<Option<Vec<String>>> {
-    let cache = call.caller.home.folder("cache")?;
+    let cache = call.caller.home.swept_folder("cache")?;
     let memo = cache.join(format!("import-{}", hash(&project.root)));
     // Two imports of one project at once spoil each other.
     let lock = File::create(memo.with_extension("lock")).doing("create the import lock")?;
+    let started = Instant::now();
     while !crate::games::wait_until(PROGRESS_INTERVAL, || lock.try_lock().is_ok()) {
-        if !(call.progress)(0, 0) {
-            fail!("Cancelled while another launch imported the project.");
+        if !(call.progress)(0, 0) || started.elapsed() > IMPORT_LIMIT {
+            fail!("Gave up while another launch imported the project.");
         }
     }
     let reasons = reasons(project);
@@ -43,19 +44,25 @@ pub fn ensure(call: &Call, godot: &Godot, project: &Project) -> Result<Option<Ve
     }
     let before: HashSet<String> = project.files().map(|(path, _)| path).collect();
     let mut written: Vec<String> = (!project.data_dir().exists()).then(|| "res://.godot/".into()).into_iter().collect();
-    run_import(call, godot, project, &cache)?;
-    fs::write(memo, hash(self::reasons(project))).ok();
+    let imported = run_import(call, godot, project, &cache, &lock);
+    if imported.is_ok() {
+        fs::write(memo, hash(self::reasons(project))).ok();
+    }
+    // A process that Godot started may still have the file open.
+    lock.unlock().ok();
+    imported?;
     written.extend(project.files().map(|(path, _)| path).filter(|path| !before.contains(path)));
     Ok(Some(written))
 }
 
-fn run_import(call: &Call, godot: &Godot, project: &Project, cache: &Path) -> Result<()> {
+fn run_import(call: &Call, godot: &Godot, project: &Project, cache: &Path, lock: &File) -> Result<()> {
     let scratch = tempfile::tempdir_in(cache).doing("create a folder for the import")?;
     let mut command = Command::new(&godot.path);
     command.args(["--headless", "--import", "--path"]).arg(&project.root).env(DATA_VARIABLE, scratch.path());
-    let mut import =
-        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().doing("run Godot's import")?;
-    let started = std::time::Instant::now();
+    // As its standard input, the lock lasts as long as the import, even if this process is killed.
+    command.stdin(lock.try_clone().doing("share the import lock")?);
+    let mut import = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().doing("run Godot's import")?;
+    let started = Instant::now();
     while !crate::games::wait_until(PROGRESS_INTERVAL, || !matches!(import.try_wait(), Ok(None))) {
         if !(call.progress)(0, 0) || started.elapsed() > IMPORT_LIMIT {
             import.kill().and_then(|()| import.wait()).ok();

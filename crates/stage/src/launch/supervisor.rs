@@ -8,7 +8,8 @@ use crate::games::{self, age};
 use crate::project::Project;
 use stage_model::{Doing, Failure, Result};
 use stage_wire::game_dir::{
-    DATA_VARIABLE, EXTENSION_VARIABLE, Exit, GAME_DIR_VARIABLE, GameDir, Launch, Lifetime, Record, UserData,
+    DATA_VARIABLE, EXTENSION_VARIABLE, Exit, GAME_DIR_VARIABLE, GameDir, Launch, Lifetime, RUN_VARIABLE, Record,
+    UserData,
 };
 use stage_wire::home::Home;
 use stage_wire::message::Call;
@@ -91,6 +92,7 @@ fn command(game: &GameDir, launch: &Launch) -> Result<Command> {
     command.arg("--path").arg(&project.root).arg("--script").arg(boot).arg(project.scene(launch.scene.as_deref())?);
     command
         .env(GAME_DIR_VARIABLE, game.path())
+        .env(RUN_VARIABLE, launch.restarts.to_string())
         .env(EXTENSION_VARIABLE, probe_files::unpack(&Home::locate()?)?)
         .stdin(Stdio::null());
     if launch.user_data != UserData::Real {

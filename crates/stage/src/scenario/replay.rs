@@ -58,7 +58,7 @@ pub fn run(
 
 /// A running game's whole recording.
 pub fn live_clip(call: &Call, game: &GameDir) -> Result<Clip> {
-    let folder = tempfile::tempdir_in(call.caller.home.folder("cache")?).doing("make room for the recording")?;
+    let folder = tempfile::tempdir_in(call.caller.home.swept_folder("cache")?).doing("make room for the recording")?;
     let file = folder.path().join("clip");
     call.caller.ask(game, 0, wire::Call::Save { name: None, file: Some(file.clone()) }, call.progress)?;
     clips::read(&file)
