@@ -3,6 +3,7 @@
 mod baseline;
 mod diagnose;
 mod launch;
+mod load;
 mod matrix;
 mod measure;
 mod pictures;
@@ -23,7 +24,7 @@ const SECTIONS: &[(&str, fn())] = &[
     ("baseline", baseline::run),
 ];
 /// These take many minutes, and run only when named.
-const LONG_SECTIONS: &[(&str, fn())] = &[("matrix", matrix::run)];
+const LONG_SECTIONS: &[(&str, fn())] = &[("matrix", matrix::run), ("load", load::run)];
 
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();

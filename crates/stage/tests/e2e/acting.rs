@@ -133,3 +133,15 @@ fn a_frozen_game_shows_teleports_spawns_and_removals_at_once() {
     assert_mentions(&agent.error("spatial_action", json!({ "action": "spawn", "scene": "Area3d" })), &["\"Area3D\""]);
     assert!(agent.step(5).get("new_errors").is_none());
 }
+
+#[test]
+fn a_resource_is_set_by_its_uid() {
+    let sandbox = Sandbox::new();
+    sandbox.write("game/ball.tres", "[gd_resource type=\"SphereShape3D\" format=3]\n\n[resource]\nradius = 7.0\n");
+    let agent = sandbox.playing(&sandbox.project("game", "extends Node\nvar shape: Shape3D\n", ""));
+    agent.eval("ResourceUID.add_id(ResourceUID.text_to_id('uid://bstage1ball'), 'res://ball.tres')");
+    let set = |uid: &str| json!({ "action": "set_property", "node": "Main", "property": "shape", "value": uid });
+    assert_eq!(agent.call("spatial_action", set("uid://bstage1ball"))["value"]["path"], "res://ball.tres");
+    assert_mentions(&agent.error("spatial_action", set("uid://bstage1none")), &["uid://bstage1none"]);
+    assert_eq!(agent.eval("shape.radius"), 7);
+}

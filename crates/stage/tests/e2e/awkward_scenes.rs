@@ -199,3 +199,28 @@ func _ready():
     assert!(blind["nodes"].get("Behind").is_some() && blind["looked_from"] == json!([0, 0, 0]), "{blind}");
     assert!(agent.call("spatial_snapshot", json!({ "focal_node": "Behind" }))["nodes"].get("Floor").is_none());
 }
+
+#[test]
+fn every_tool_answers_on_a_deep_wide_and_churning_tree() {
+    let agent = playing(include_str!("scenes/hostile.gd"));
+    for (tool, arguments, expected) in [
+        (
+            "spatial_watch",
+            json!({ "action": "add", "node": "Main", "properties": ["loop", "gone", "huge"] }),
+            "<freed>",
+        ),
+        ("play", json!({ "until": "frame > 4 && exists('Deepest')" }), "\"until_met\":true"),
+        ("spatial_action", json!({ "action": "teleport", "node": "Deepest", "position": [7, 0, 0] }), "[7,0,0]"),
+        ("spatial_delta", json!({ "focal_node": "Deepest" }), "[7,0,0]"),
+        ("history", json!({ "action": "track", "node": "Deepest" }), "[2,0,0]"),
+        ("history", json!({ "action": "events", "node": "Mayflies" }), "spawn"),
+        ("history", json!({ "action": "save", "clip": "hostile" }), "hostile"),
+        ("spatial_snapshot", json!({ "clip": "hostile", "focal_node": "Deepest" }), "Deepest"),
+        ("diagnose", json!({}), "causes"),
+        ("diagnose", json!({ "question": "visibility", "node": "Deepest" }), "causes"),
+        ("screenshot", json!({ "view": "map", "node": "Deepest" }), ".png"),
+    ] {
+        let reply = agent.text(tool, arguments);
+        assert!(reply.contains(expected) && tokens(&reply) <= 800, "{tool}: {reply}");
+    }
+}

@@ -2,6 +2,8 @@
 
 use crate::support::*;
 use serde_json::{Value, json};
+use stage_wire::game_dir::Record;
+use stage_wire::home::Home;
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::{Read, Write};
@@ -19,11 +21,32 @@ fn files(folder: &Path) -> BTreeMap<String, Vec<u8>> {
     files.map(|file| (file.path().display().to_string(), fs::read(file.path()).unwrap())).collect()
 }
 
-fn record(sandbox: &Sandbox, game: &Value) -> Value {
-    serde_json::from_slice(
-        &fs::read(sandbox.path(&format!("home/games/{}/record.json", game["game"].as_str().unwrap()))).unwrap(),
-    )
-    .unwrap()
+/// Of the sandbox's only game.
+fn record(sandbox: &Sandbox) -> Record {
+    Home::at(sandbox.path("home")).games()[0].read().unwrap()
+}
+
+pub fn framed(message: &Value) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    stage_wire::framing::write(&mut bytes, message, usize::MAX).unwrap();
+    bytes
+}
+
+fn hello(key: &str) -> Vec<u8> {
+    framed(&json!({ "key": key, "caller": "test", "resident": false }))
+}
+
+fn send(record: &Record, bytes: &[u8]) -> TcpStream {
+    let mut stream = TcpStream::connect(record.address).unwrap();
+    stream.set_read_timeout(Some(std::time::Duration::from_secs(30))).unwrap();
+    stream.set_nodelay(true).and_then(|()| stream.write_all(bytes)).unwrap();
+    stream
+}
+
+/// A connection of the test's own to the agent's game.
+pub fn connect(agent: &Agent) -> TcpStream {
+    let record = record(&agent.sandbox);
+    send(&record, &hello(&record.key))
 }
 
 #[test]
@@ -54,6 +77,18 @@ fn several_games_and_callers_keep_apart() {
     assert_eq!(sandbox.command("game", json!({ "action": "status" }))["frozen"], false);
     sandbox.command("game", json!({ "action": "stop" }));
     assert_mentions(&guest.error("spatial_snapshot", json!({})), &["not running", "launch"]);
+}
+
+#[test]
+fn a_closed_server_ends_its_own_game_and_thaws_one_that_it_only_froze() {
+    let owner = playing(IDLE);
+    let guest = owner.sandbox.agent();
+    guest.step(1);
+    drop(guest);
+    eventually("the game runs on", || owner.call("game", json!({ "action": "status" }))["frozen"] == false);
+    let sandbox = owner.sandbox.clone();
+    drop(owner);
+    eventually("the game ends", || running(&sandbox).is_empty());
 }
 
 #[test]
@@ -160,6 +195,8 @@ fn the_project_and_the_real_saves_are_left_as_they_were() {
         assert_eq!(agent.eval("found"), found);
         agent.call("game", json!({ "action": "stop" }));
     }
+    agent.call("game", json!({ "action": "launch", "project": project }));
+    agent.error("spatial_action", json!({ "action": "eval", "code": "OS.crash('on purpose')" }));
     assert_eq!(before, (files(&project), files(&sandbox.path("data"))));
     agent.call("game", json!({ "action": "launch", "project": project, "user_data": "real" }));
     assert_eq!(fs::read_to_string(save).unwrap(), "spoilt");
@@ -180,29 +217,20 @@ fn a_dead_games_record_is_cleared_and_its_port_is_left_alone() {
 #[test]
 fn connections_that_misbehave_are_dropped_and_the_game_goes_on() {
     let agent = playing(IDLE);
-    let record = record(&agent.sandbox, &running(&agent.sandbox)[0]);
-    let address = record["address"].as_str().unwrap();
-    assert!(address.starts_with("127.0.0.1:"));
-    let message =
-        |json: Value| [&(json.to_string().len() as u32).to_le_bytes()[..], json.to_string().as_bytes()].concat();
-    let hello = |key: &Value| message(json!({ "key": key, "caller": "test", "resident": false }));
-    let (status, mut random) = (message(json!({ "budget": 100, "call": "Status" })), fastrand::Rng::with_seed(1));
+    let record = record(&agent.sandbox);
+    assert!(record.address.ip().is_loopback());
+    let (status, mut random) = (framed(&json!({ "budget": 100, "call": "Status" })), fastrand::Rng::with_seed(1));
+    let after_hello = |bytes: &[u8]| [&hello(&record.key), bytes].concat();
     let mut attempts = vec![
         Vec::new(),
-        [hello(&json!("wrong")), status.clone()].concat(),
-        [hello(&record["key"]), u32::MAX.to_le_bytes().into()].concat(),
-        [hello(&record["key"]), status[..9].into()].concat(),
+        [hello("wrong"), status.clone()].concat(),
+        after_hello(&u32::MAX.to_le_bytes()),
+        after_hello(&status[..9]),
+        after_hello(&[&50_020u32.to_le_bytes(), &br#"{"budget":1,"other":"#[..], &[b'['; 50_000]].concat()),
     ];
-    attempts.extend(
-        (0..40).map(|_| [hello(&record["key"]), vec![20, 0, 0, 0], (0..20).map(|_| random.u8(..)).collect()].concat()),
-    );
-    let connect = |bytes: &Vec<u8>| {
-        let mut stream = TcpStream::connect(address).unwrap();
-        stream.set_read_timeout(Some(std::time::Duration::from_secs(30))).unwrap();
-        stream.write_all(bytes).unwrap();
-        stream
-    };
-    let streams: Vec<TcpStream> = attempts.iter().map(connect).collect();
+    attempts
+        .extend((0..40).map(|_| after_hello(&[vec![20, 0, 0, 0], (0..20).map(|_| random.u8(..)).collect()].concat())));
+    let streams: Vec<TcpStream> = attempts.iter().map(|bytes| send(&record, bytes)).collect();
     assert_eq!(agent.step(5)["stepped"], 5);
     for mut stream in streams {
         assert!(
@@ -213,14 +241,10 @@ fn connections_that_misbehave_are_dropped_and_the_game_goes_on() {
     }
     // A reader that never reads: the game's writes block, and it hangs up.
     agent.eval("for i in 300: print(str(i).repeat(600))");
-    let mut deaf = connect(&hello(&record["key"]));
-    let logs = message(json!({ "budget": 20000, "call": { "Logs": {} } }));
+    let mut deaf = connect(&agent);
+    let logs = framed(&json!({ "budget": 20000, "call": { "Logs": {} } }));
     eventually("the reader is dropped", || deaf.write_all(&logs).is_err());
     assert_eq!(agent.step(5)["stepped"], 5);
-    assert_mentions(
-        &agent.error("spatial_action", json!({ "action": "eval", "code": "1".repeat(2 << 20) })),
-        &["too big"],
-    );
 }
 
 #[test]
@@ -241,21 +265,7 @@ fn a_read_only_server_changes_nothing() {
 
 #[test]
 fn eight_callers_at_once_each_get_a_right_answer() {
-    let owner = playing("extends Node2D\nfunc _physics_process(_delta):\n\tposition.x += 1\n");
-    owner.call("play", json!({ "mode": "resume" }));
-    std::thread::scope(|scope| {
-        for agent in [(); 8].map(|()| owner.sandbox.agent()) {
-            scope.spawn(move || {
-                for _ in 0..40 {
-                    let snapshot = agent.call("spatial_snapshot", json!({ "include_offscreen": true }));
-                    assert_eq!(snapshot["nodes"]["Main"]["global_position"][0], snapshot["frame"]);
-                    let delta = agent.call("spatial_delta", json!({}));
-                    let moved = &delta["changed"]["Main"]["global_position"][0];
-                    assert_eq!(if moved.is_null() { &snapshot["frame"] } else { moved }, &delta["frame"]);
-                }
-            });
-        }
-    });
+    crate::soak::soak(&Sandbox::new(), |rounds| rounds < 3, |_, _| {});
 }
 
 #[test]

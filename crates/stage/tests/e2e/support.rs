@@ -29,6 +29,11 @@ pub fn tokens(text: &str) -> usize {
     bpe_openai::o200k_base().count(text)
 }
 
+/// How many times their usual number of cases the random tests run.
+pub fn fuzz_times() -> usize {
+    env::var("STAGE_FUZZ_TIMES").map_or(1, |times| times.parse().unwrap())
+}
+
 #[track_caller]
 pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     let start = Instant::now();
@@ -235,6 +240,12 @@ pub fn arena() -> Agent {
     sandbox.playing(&sandbox.copy_of("examples/arena"))
 }
 
+/// The text block, as an error if the result is one.
+pub fn text_of(result: CallToolResult) -> Result<String, String> {
+    let text = result.content[0].as_text().unwrap().text.clone();
+    if result.is_error == Some(true) { Err(text) } else { Ok(text) }
+}
+
 /// An MCP client, and its server.
 pub struct Agent {
     client: Option<RunningService<RoleClient, ()>>,
@@ -253,11 +264,8 @@ impl Agent {
         RUNTIME.block_on(self.client().call_tool(request)).unwrap()
     }
 
-    /// The text block, as an error if the result is one.
     pub fn attempt(&self, tool: &str, arguments: Value) -> Result<String, String> {
-        let result = self.result(tool, arguments);
-        let text = result.content[0].as_text().unwrap().text.clone();
-        if result.is_error == Some(true) { Err(text) } else { Ok(text) }
+        text_of(self.result(tool, arguments))
     }
 
     #[track_caller]
