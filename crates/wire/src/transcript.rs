@@ -3,14 +3,16 @@
 use crate::drive::{Action, Input, serialize_written};
 use crate::game_dir::{Launch, UserData};
 use serde::{Deserialize, Serialize};
+use serde_json::value::{RawValue, to_raw_value};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 const MAX_ACTS: usize = 50_000;
 /// As JSON. The scenario that they become must stay within its own limit.
 const MAX_BYTES: usize = 8 << 20;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Transcript {
     pub project: PathBuf,
@@ -21,8 +23,8 @@ pub struct Transcript {
     pub had_saves: bool,
     /// Why a replay can only be approximate.
     pub doubts: BTreeSet<String>,
-    /// Each with the frame after which it was done.
-    pub acts: Vec<(u64, Act)>,
+    /// Kept as JSON: a game copies and stores them all twice a second.
+    acts: Vec<(u64, Arc<RawValue>)>,
     /// Of all acts so far, kept or not.
     #[serde(skip)]
     bytes: usize,
@@ -55,19 +57,30 @@ impl Transcript {
 
     /// Its place, unless the transcript is full.
     pub fn add(&mut self, tick: u64, act: Act) -> Option<usize> {
-        self.bytes += serde_json::to_vec(&act).map_or(0, |json| json.len());
+        let act = to_raw_value(&act).ok()?;
+        self.bytes += act.get().len();
         if self.acts.len() >= MAX_ACTS || self.bytes > MAX_BYTES {
             self.doubts.insert(format!("only the first {} inputs and actions were kept", self.acts.len()));
             return None;
         }
-        self.acts.push((tick, act));
+        self.acts.push((tick, act.into()));
         Some(self.acts.len() - 1)
     }
 
     /// Notes when the input at this place was really let go.
     pub fn release(&mut self, place: usize, tick: u64) {
-        if let Some((pressed, Act::Input(input))) = self.acts.get_mut(place) {
+        if let Some((pressed, json)) = self.acts.get_mut(place)
+            && let Ok(Act::Input(mut input)) = serde_json::from_str(json.get())
+        {
             input.hold = Some(tick - *pressed).filter(|hold| *hold != 1);
+            if let Ok(released) = to_raw_value(&Act::Input(input)) {
+                *json = released.into();
+            }
         }
+    }
+
+    /// Each with the frame after which it was done.
+    pub fn acts(&self) -> serde_json::Result<Vec<(u64, Act)>> {
+        self.acts.iter().map(|(tick, json)| Ok((*tick, serde_json::from_str(json.get())?))).collect()
     }
 }

@@ -44,13 +44,14 @@ pub fn export(
     path: Option<&str>,
 ) -> Result<Fields> {
     let transcript: Transcript = serde_json::from_str(&clip.transcript).doing("read how the run was driven")?;
+    let acts = transcript.acts().doing("read how the run was driven")?;
     let project = Project::open(Some(&transcript.project.to_string_lossy())).or_else(|_| Project::open(None))?;
     let (last, _) = clip.recording.frame_at(Some(*clip.recording.clamp(None, to_frame)?.end()))?;
     let path =
         std::path::absolute(path.map_or_else(|| free_name(&project.root), PathBuf::from)).doing("find the file")?;
     let inside = path.ancestors().any(|folder| dunce::canonicalize(folder).is_ok_and(|folder| folder == project.root));
     let expect = condition.map_or_else(|| expectations(&last), |condition| vec![condition.into()]);
-    let text = write(&transcript, (!inside).then_some(&project.root), last.tick, &expect);
+    let text = write(&transcript, &acts, (!inside).then_some(&project.root), last.tick, &expect);
     let scenario = Scenario::parse(&text)?;
     fs::create_dir_all(path.parent().unwrap_or(&path)).doing("make the scenario's folder")?;
     if path.exists() {
@@ -145,7 +146,13 @@ fn list(name: &str, items: impl Iterator<Item = Value>) -> String {
     format!("{name} = [\n{}]", items.map(|item| format!("  {},\n", toml(&item))).collect::<String>())
 }
 
-fn write(transcript: &Transcript, project: Option<&PathBuf>, last_frame: u64, expect: &[String]) -> String {
+fn write(
+    transcript: &Transcript,
+    acts: &[(u64, Act)],
+    project: Option<&PathBuf>,
+    last_frame: u64,
+    expect: &[String],
+) -> String {
     let args = Some(&transcript.args).filter(|args| !args.is_empty());
     let header = written(
         &fields! { "version": VERSION, "project": project, "scene": transcript.scene, "seed": transcript.seed, "args": args },
@@ -165,7 +172,7 @@ fn write(transcript: &Transcript, project: Option<&PathBuf>, last_frame: u64, ex
     };
     let mut latest = FIRST_FRAME;
     for (tick, act) in
-        transcript.acts.iter().filter(|(tick, _)| *tick <= last_frame).map(|(tick, act)| (FIRST_FRAME.max(*tick), act))
+        acts.iter().filter(|(tick, _)| *tick <= last_frame).map(|(tick, act)| (FIRST_FRAME.max(*tick), act))
     {
         let is_later = std::mem::replace(&mut latest, tick) < tick;
         match act {
