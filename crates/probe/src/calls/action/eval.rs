@@ -7,20 +7,35 @@ use godot::classes::{EngineDebugger, GDScript};
 use godot::prelude::*;
 use stage_model::log::Message;
 use stage_model::{Failure, Result, fail};
+use std::cell::Cell;
 
 const TEMPLATE: &str = include_str!("eval.gd");
+
+thread_local! {
+    /// The engine's cache keeps every script that was ever compiled, so one that nothing else holds is used again.
+    static SPARE: Cell<Option<InstanceId>> = const { Cell::new(None) };
+}
 
 pub fn eval(game: &Game, base: Gd<Node>, code: &str) -> Result<Variant> {
     let source = TEMPLATE
         .replace("_self: Node", &format!("_self: {}", base.get_class()))
         .replace("\treturn \"CODE\"", &body(&base, code)?);
-    let mut script = GDScript::new_gd();
+    let mut script = SPARE.take().and_then(|id| Gd::try_from_instance_id(id).ok()).unwrap_or_else(GDScript::new_gd);
     script.set_source_code(&source);
     let (status, errors) = compile(&script);
     if status != godot::global::Error::OK {
+        SPARE.set(Some(script.instance_id()));
         fail!("{}", errors.first().map_or("The code does not compile.".into(), |error| in_own_lines(error).sentence()));
     }
-    let mut helper = script.call("new", &[]).to::<Gd<RefCounted>>();
+    let holders = script.get_reference_count();
+    let helper = script.call("new", &[]).to();
+    let value = run(game, helper, base, code);
+    // A lambda of the code may live on in the game.
+    SPARE.set((script.get_reference_count() == holders).then(|| script.instance_id()));
+    value
+}
+
+fn run(game: &Game, mut helper: Gd<RefCounted>, base: Gd<Node>, code: &str) -> Result<Variant> {
     let mut known = VarDictionary::new();
     for reference in references(code) {
         if let Ok(id) = game.index.frame.resolve(&reference) {

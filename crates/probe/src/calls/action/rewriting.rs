@@ -11,6 +11,10 @@ use stage_model::{Result, refuse};
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
+const MAX_CODE_BYTES: usize = 1 << 16;
+/// Godot's compiler recurses once for each, and ends the game when its stack does.
+const MAX_CHAIN: usize = 1000;
+const CHAINING_WORDS: [&str; 8] = ["and", "or", "not", "if", "in", "is", "as", "func"];
 /// After one of these comes a value, so `%` begins a unique name.
 const OPERATOR_WORDS: [&str; 10] = ["return", "if", "elif", "else", "while", "match", "in", "and", "or", "not"];
 const STATEMENTS: [&str; 12] =
@@ -33,8 +37,14 @@ pub fn references(code: &str) -> impl Iterator<Item = String> {
 }
 
 pub fn body(base: &Gd<Node>, code: &str) -> Result<String> {
+    if code.len() > MAX_CODE_BYTES {
+        refuse!("`code` has at most {} KB. Put longer code in a script, and call that.", MAX_CODE_BYTES >> 10);
+    }
     let code = code.replace("\r\n", "\n");
     let tokens: Vec<&str> = TOKEN.find_iter(code.trim_end()).map(|token| token.as_str()).collect();
+    if longest_chain(&tokens) > MAX_CHAIN {
+        refuse!("`code` chains or nests more than {MAX_CHAIN} operators, brackets or elifs. Split it up.");
+    }
     if tokens.contains(&"await") {
         refuse!("eval cannot await: the game stands still while it runs. Use play, with `until`.");
     }
@@ -120,6 +130,29 @@ pub fn body(base: &Gd<Node>, code: &str) -> Result<String> {
     } else {
         format!("\t{text}\n\treturn null")
     })
+}
+
+/// No less than the depth of the code's syntax tree.
+fn longest_chain(tokens: &[&str]) -> usize {
+    // The chain in the present item or statement, and the longest before it; and the same for each open bracket.
+    let (mut chain, mut longest, mut outer, mut previous) = (0, 0, Vec::new(), "");
+    for &token in tokens {
+        match token {
+            "(" | "[" | "{" => outer.push((std::mem::take(&mut chain) + 1, std::mem::take(&mut longest))),
+            ")" | "]" | "}" => {
+                let (before, longest_before) = outer.pop().unwrap_or_default();
+                (chain, longest) = (before + chain.max(longest), longest_before);
+            }
+            "," => longest = longest.max(std::mem::take(&mut chain)),
+            "\n" if outer.is_empty() && previous != "\\" => longest = longest.max(std::mem::take(&mut chain)),
+            _ => {
+                chain += usize::from(token.chars().all(|c| c.is_ascii_punctuation()) || CHAINING_WORDS.contains(&token))
+            }
+        }
+        previous = token;
+    }
+    let unclosed: usize = outer.iter().map(|(chain, longest)| chain + longest).sum();
+    chain.max(longest) + unclosed + tokens.iter().filter(|token| **token == "elif").count()
 }
 
 /// `a.b(c)` as a call of a callable. Asking a method that returns nothing for its value is an error that can be passed
