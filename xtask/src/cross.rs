@@ -10,7 +10,7 @@ const TARGETS: [&str; 2] = ["x86_64-pc-windows-msvc", "aarch64-apple-darwin"];
 /// The oldest Rust that the workspace promises to build with, so that is checked as well.
 const RUST: &str = concat!(env!("CARGO_PKG_RUST_VERSION"), ".0");
 /// By their `links` names. A check links nothing, so their C code, which needs each system's SDK, is not built.
-const C_LIBRARIES: [&str; 1] = ["zstd"];
+const C_LIBRARIES: [&str; 2] = ["zstd", "mimalloc"];
 
 pub fn check(sh: &Shell) -> Result<()> {
     let programs = toolchain(sh)?;

@@ -10,18 +10,14 @@ pub struct Cost {
     pub last_call: Duration,
     /// The game's own work on the last frame; on the engine's clock, its waiting too.
     pub game_frame: Duration,
-    probe_frames: VecDeque<Duration>,
+    /// The game's work and the probe's, in the last frames.
+    frames: VecDeque<[Duration; 2]>,
     since: Instant,
 }
 
 impl Default for Cost {
     fn default() -> Self {
-        Self {
-            last_call: Duration::ZERO,
-            game_frame: Duration::ZERO,
-            probe_frames: VecDeque::new(),
-            since: Instant::now(),
-        }
+        Self { last_call: Duration::ZERO, game_frame: Duration::ZERO, frames: VecDeque::new(), since: Instant::now() }
     }
 }
 
@@ -32,20 +28,22 @@ impl Cost {
     }
 
     pub fn probe_done(&mut self) {
-        if self.probe_frames.len() == KEPT_FRAMES {
-            self.probe_frames.pop_front();
+        if self.frames.len() == KEPT_FRAMES {
+            self.frames.pop_front();
         }
-        self.probe_frames.push_back(self.since.elapsed());
+        self.frames.push_back([self.game_frame, self.since.elapsed()]);
     }
 
     pub fn game_resumed(&mut self) {
         self.since = Instant::now();
     }
 
-    /// The median of the last frames.
-    pub fn per_frame(&self) -> Duration {
-        let mut frames = Vec::from(self.probe_frames.clone());
-        frames.sort();
-        frames.get(frames.len() / 2).copied().unwrap_or_default()
+    /// The game's work on a frame and the probe's, as medians of the last frames.
+    pub fn per_frame(&self) -> [Duration; 2] {
+        [0, 1].map(|whose| {
+            let mut times: Vec<Duration> = self.frames.iter().map(|frame| frame[whose]).collect();
+            times.sort();
+            times.get(times.len() / 2).copied().unwrap_or_default()
+        })
     }
 }

@@ -24,12 +24,22 @@ pub struct Games {
     pub ended: Vec<(GameDir, Exit)>,
 }
 
-/// Also clears away what dead games left.
-pub fn survey(home: &Home) -> Games {
+/// Those that run, here or elsewhere, and the folders of the rest.
+fn roll_call(home: &Home) -> (Vec<GameDir>, Vec<GameDir>) {
     let (mut running, rest): (Vec<_>, Vec<_>) = home.games().into_iter().partition(GameDir::is_alive);
     let elsewhere = remote::attach(home);
     let is_new = |game: &GameDir| !running.iter().any(|local| local.id() == game.id());
     running.extend(elsewhere.into_iter().filter(is_new).collect::<Vec<_>>());
+    (running, rest)
+}
+
+pub fn survey(home: &Home) -> Games {
+    let (running, rest) = roll_call(home);
+    Games { running, ended: sort_out(rest) }
+}
+
+/// Also clears away what dead games left.
+fn sort_out(rest: Vec<GameDir>) -> Vec<(GameDir, Exit)> {
     let mut ended = Vec::new();
     for game in rest {
         match exit_of(&game) {
@@ -42,7 +52,7 @@ pub fn survey(home: &Home) -> Games {
     for (game, _) in ended.split_off(KEPT_ENDED.min(ended.len())) {
         fs::remove_dir_all(game.path()).ok();
     }
-    Games { running, ended }
+    ended
 }
 
 fn exit_of(game: &GameDir) -> Option<Exit> {
@@ -122,14 +132,19 @@ fn named(home: &Home, id: &str) -> Result<GameDir> {
 }
 
 fn implied(caller: &Caller, here: impl FnOnce() -> Option<PathBuf>) -> Result<GameDir> {
-    let Games { running, ended } = survey(&caller.home);
+    let ((running, rest), last) = (roll_call(&caller.home), caller.memory().last_game.clone());
+    if let [only] = &running[..]
+        && Some(only.id()) == last
+    {
+        return Ok(only.clone());
+    }
+    let ended = sort_out(rest);
     if let ([only], false) = (&running[..], ended.iter().any(|(_, exit)| exit.crashed)) {
         return Ok(only.clone());
     }
     let here = here();
     let is_here =
         |project: Option<PathBuf>| here.is_some() && project.and_then(|path| dunce::canonicalize(path).ok()) == here;
-    let last = caller.memory().last_game.clone();
     let mut own_ended =
         ended.iter().filter(|(game, exit)| Some(game.id()) == last || is_here(Some(exit.project.clone())));
     let own_ended = own_ended.next();

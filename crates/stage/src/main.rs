@@ -23,6 +23,9 @@ mod tools;
 #[cfg(windows)]
 mod windows;
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> std::process::ExitCode {
     cli::run()
 }

@@ -7,9 +7,13 @@ mod slots;
 
 use regex_automata::meta::Regex;
 use regex_automata::{Anchored, Input};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex, PoisonError};
+
+const KEPT_RUNS: usize = 4096;
+const KEPT_RUN_BYTES: usize = 256;
 
 static TABLE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/table"));
 static RECORDS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/records"));
@@ -35,7 +39,28 @@ fn pieces(upper: &str, lower: &str, letter: &str, digit: &str, flags: &str) -> R
         .expect("valid patterns")
 }
 
+/// Replies repeat each other, and one is counted in several lengths until it fits. So counts are kept for the runs
+/// that end where a letter meets a quote, which no piece crosses.
 pub fn count(text: &str) -> usize {
+    static KNOWN: Mutex<FxHashMap<Box<str>, usize>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
+    let (mut known, mut start) = (KNOWN.lock().unwrap_or_else(PoisonError::into_inner), 0);
+    if known.len() > KEPT_RUNS {
+        known.clear();
+    }
+    let runs = text.as_bytes().chunk_by(|before, after| !(*after == b'"' && before.is_ascii_alphabetic()));
+    let counts = runs.map(|run| {
+        let run = &text[start..start + run.len()];
+        start += run.len();
+        known.get(run).copied().unwrap_or_else(|| {
+            let tokens = count_afresh(run);
+            known.extend((run.len() <= KEPT_RUN_BYTES).then(|| (run.into(), tokens)));
+            tokens
+        })
+    });
+    counts.sum()
+}
+
+fn count_afresh(text: &str) -> usize {
     let pattern = if text.is_ascii() { &ASCII_PIECES } else { &PIECES };
     let (mut start, mut tokens) = (0, 0);
     while let Some(found) = pattern.search_half(&Input::new(text).range(start..).anchored(Anchored::Yes)) {

@@ -18,7 +18,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 /// Changes whenever a probe and a program of different builds could misread each other.
-pub const PROTOCOL: u32 = 1;
+pub const PROTOCOL: u32 = 2;
 /// A game hangs up on any more.
 pub const MAX_CONNECTIONS: usize = 128;
 /// A working probe is never silent for longer than this.

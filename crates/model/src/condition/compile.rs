@@ -37,6 +37,9 @@ fn parse(source: &str) -> Result<Compiled> {
             .errors
             .first()
             .map_or((0, ""), |error| (error.pos.1, error.msg.split(" expecting").next().unwrap_or_default()));
+        if cause.contains("ecursion") {
+            return Failure::wrong_call(format!("A condition has at most {MAX_NESTING} levels."));
+        }
         Failure::wrong_call(format!("Bad condition at column {column}: {cause}. {EXAMPLE}"))
     })?;
     let mut lifted = Lifted::default();

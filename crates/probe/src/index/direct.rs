@@ -98,36 +98,6 @@ getter!(pressed, BaseButton, is_pressed, 36873697, bool);
 getter!(disabled, BaseButton, is_disabled, 36873697, bool);
 getter!(range_value, Range, get_value, 1740695150, f64);
 
-/// Has the processor fetch memory that is about to be read. Any address will do.
-#[inline]
-pub fn prefetch<T>(address: *const T) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: it is a hint, and reads nothing.
-    unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = address;
-}
-
-pub static PF: [std::sync::atomic::AtomicU64; 2] =
-    [std::sync::atomic::AtomicU64::new(0), std::sync::atomic::AtomicU64::new(0)];
-#[inline]
-pub fn prefetch_node(node: *const u8, which: usize) {
-    let mut mask = PF[which].load(Ordering::Relaxed);
-    while mask != 0 {
-        prefetch(node.wrapping_add(64 * mask.trailing_zeros() as usize));
-        mask &= mask - 1;
-    }
-}
-
-#[inline]
-pub fn prefetch_whole<T>(value: &T) {
-    (0..size_of::<T>() + 63)
-        .step_by(64)
-        .for_each(|offset| prefetch(std::ptr::from_ref(value).wrapping_byte_add(offset)));
-}
-
 /// An indexed control, without the engine's own cast, which costs more than all that is then read of it.
 pub fn as_control(index: &Index, id: NodeId) -> &Gd<Control> {
     assert!(index.frame.kind(id).space == Space::Ui);

@@ -8,6 +8,7 @@ use crate::readouts::Reader;
 use crate::values::{is_still, scalar};
 use glam::Affine3A;
 use godot::prelude::*;
+use smallvec::SmallVec;
 use stage_model::node::{Family, NodeId, Space};
 use stage_model::state::{Physical, Scalar, State, flag};
 use std::rc::Rc;
@@ -32,10 +33,11 @@ pub struct Followed {
     pub stale_parts: bool,
     node: Gd<Node>,
     readers: Box<[Reader]>,
-    state: Option<Arc<State>>,
+    /// As last read. A copy, since a pass over all nodes mostly waits for memory, and these lie in a row.
+    state: Option<State>,
     own: Option<Extent>,
     /// Its bounds are those of what is drawn, or if nothing is, of what collides.
-    visuals: Vec<Part>,
+    visuals: SmallVec<[Part; 1]>,
     shapes: Vec<Part>,
     /// Costly bounds are kept until then.
     bounds_good_until: Option<Box<Instant>>,
@@ -78,7 +80,7 @@ impl Followed {
             node,
             facts,
             state: None,
-            visuals: Vec::new(),
+            visuals: SmallVec::new(),
             shapes: Vec::new(),
             stale_parts: false,
             bounds_good_until: None,
@@ -87,17 +89,19 @@ impl Followed {
     }
 
     pub fn add_part(&mut self, part: Part, family: Family) {
-        let parts = if family == Family::Shape { &mut self.shapes } else { &mut self.visuals };
-        if parts.is_empty() {
-            // Most things have one, and there can be very many things.
-            parts.reserve_exact(1);
+        if family != Family::Shape {
+            return self.visuals.push(part);
         }
-        parts.push(part);
+        if self.shapes.is_empty() {
+            // Most things have one, and there can be very many things.
+            self.shapes.reserve_exact(1);
+        }
+        self.shapes.push(part);
     }
 
     pub fn retain_parts(&mut self, mut belongs: impl FnMut(&Part) -> bool) {
-        self.visuals.retain(&mut belongs);
-        self.shapes.retain(&mut belongs);
+        self.visuals.retain(|part| belongs(part));
+        self.shapes.retain(belongs);
     }
 
     pub fn is_quick_to_measure(&self) -> bool {
@@ -109,28 +113,6 @@ impl Followed {
     pub fn has_only_far_shapes(&self, sizes: &mut ShapeSizes, is_far: impl Fn(Corners, Affine3A) -> bool) -> bool {
         let mut shapes = self.shapes.iter().filter_map(|part| part.measure(sizes));
         !self.shapes.is_empty() && shapes.all(|(corners, transform)| is_far(corners, transform))
-    }
-
-    fn first_part(&self) -> Option<&Part> {
-        self.visuals.first().or(self.shapes.first())
-    }
-
-    /// Reading is mostly waiting for memory, so a pass asks for it some nodes ahead: first this, then what it leads to.
-    #[inline]
-    pub fn prefetch(&self, depth: Depth) {
-        direct::prefetch_node(self.handle.address(), 0);
-        self.state.as_deref().inspect(|state| direct::prefetch_whole(*state));
-        self.first_part().filter(|_| depth != Depth::Motion).inspect(|part| direct::prefetch_whole(*part));
-    }
-
-    #[inline]
-    pub fn prefetch_further(&self, depth: Depth) {
-        if let Some(state) = self.state.as_ref().filter(|state| !state.values.is_empty()) {
-            direct::prefetch(state.values.as_ptr());
-        }
-        if let Some(part) = self.first_part().filter(|_| depth != Depth::Motion) {
-            direct::prefetch_node(part.handle.address(), 1);
-        }
     }
 
     fn read_bounds(&mut self, physical: &mut Physical, sizes: &mut ShapeSizes) {
@@ -199,7 +181,7 @@ impl Followed {
             let [own_low, own_high] = transformed(physical.bounds, physical.transform());
             physical.set(flag::CLIPPED, own_low.cmpgt(high).any() || own_high.cmplt(low).any());
         }
-        let known = self.state.as_deref();
+        let known = self.state.as_ref();
         let read_values =
             moved_on || (depth != Depth::Motion && self.facts.readouts.iter().any(|readout| readout.costly));
         let values = read_values.then(|| self.read_values(known.map_or(&[], |state| &state.values), depth)).flatten();
@@ -207,7 +189,6 @@ impl Followed {
             return None;
         }
         let values = values.or_else(|| known.map(|state| state.values.clone())).unwrap_or_default();
-        self.state = Some(Arc::new(State { physical, values }));
-        self.state.clone()
+        Some(Arc::new(self.state.insert(State { physical, values }).clone()))
     }
 }

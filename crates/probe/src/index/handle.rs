@@ -61,11 +61,6 @@ macro_rules! by_space {
 
 impl Handle {
     #[inline]
-    pub fn address(&self) -> *const u8 {
-        by_space!(self, node, std::ptr::null(), node.obj_sys().cast(), node.obj_sys().cast())
-    }
-
-    #[inline]
     pub fn transform(&self) -> Affine3A {
         by_space!(
             self,

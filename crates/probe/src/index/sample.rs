@@ -15,8 +15,6 @@ const STILL_PER_TICK: usize = 2000;
 const STILL_AFTER_TICKS: u64 = 60;
 /// Bounds and layers change rarely, so each tick reads them for only so many nodes.
 const MEASURED_PER_TICK: usize = 4;
-/// How many nodes ahead a pass asks for memory.
-const LOOKAHEAD: usize = 4;
 
 /// What the nodes that are read together have in common.
 #[derive(Default)]
@@ -90,15 +88,9 @@ impl Index {
         self.journal.states.push((id, state));
     }
 
-    fn sample_all(&mut self, places: &[usize], depth: Depth) {
+    fn sample_all(&mut self, places: impl IntoIterator<Item = usize>, depth: Depth) {
         let mut pass = Pass::default();
-        for (turn, &place) in places.iter().enumerate() {
-            let ahead = |stages: usize| places.get(turn + stages * LOOKAHEAD).map(|&place| &self.followed[place]);
-            ahead(3).inspect(|followed| direct::prefetch_whole(*followed));
-            ahead(2).inspect(|followed| followed.prefetch(depth));
-            ahead(1).inspect(|followed| followed.prefetch_further(depth));
-            self.sample(place, depth, &mut pass);
-        }
+        places.into_iter().for_each(|place| self.sample(place, depth, &mut pass));
     }
 
     /// Reads what a tick's recording holds, and gives how many ticks old a still node's state may be.
@@ -110,10 +102,10 @@ impl Index {
         let in_turn = tick as usize % turns * STILL_PER_TICK..(tick as usize % turns + 1) * STILL_PER_TICK;
         let due: Vec<usize> =
             (0..count).filter(|place| in_turn.contains(place) || tick < self.still_from[*place]).collect();
-        self.sample_all(&due, Depth::Motion);
+        self.sample_all(due, Depth::Motion);
         let measured = (0..MEASURED_PER_TICK.min(count)).map(|turn| (tick as usize * MEASURED_PER_TICK + turn) % count);
         let measured: Vec<usize> = measured.filter(|&place| self.followed[place].is_quick_to_measure()).collect();
-        self.sample_all(&measured, Depth::Whole);
+        self.sample_all(measured, Depth::Whole);
         turns as u32 - 1
     }
 
@@ -187,12 +179,7 @@ impl Index {
 
     fn measure_all(&mut self, depth: Depth) {
         self.read_views();
-        if let Ok(t) = std::fs::read_to_string("/tmp/pf") {
-            for (i, m) in t.split_whitespace().enumerate() {
-                direct::PF[i].store(m.parse().unwrap(), std::sync::atomic::Ordering::Relaxed);
-            }
-        }
-        self.sample_all(&Vec::from_iter(0..self.followed.len()), depth);
+        self.sample_all(0..self.followed.len(), depth);
         self.measured_at = Some(self.epoch);
     }
 
@@ -200,7 +187,7 @@ impl Index {
     pub fn capture_only(&mut self, ids: &[NodeId]) -> Frame {
         if self.measured_at != Some(self.epoch) {
             let places = ids.iter().filter_map(|&id| Some(self.slot(self.frame.anchor(id)?).followed? as usize));
-            self.sample_all(&places.collect::<Vec<_>>(), Depth::Bounds);
+            self.sample_all(places.collect::<Vec<_>>(), Depth::Bounds);
         }
         self.frame_with(ids)
     }

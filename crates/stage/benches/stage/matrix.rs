@@ -66,9 +66,8 @@ fn cells(agent: &Agent, is_3d: bool) -> Vec<String> {
     // Past the second in which all things count as moving.
     agent.step(130);
     agent.call("play", json!({ "mode": "resume" }));
-    let frames = agent.call("history", json!({ "action": "track", "properties": ["frame_ms"], "from_frame": 100 }));
-    let frames = frames["samples"].as_array().unwrap().iter().filter_map(|sample| sample[1].as_f64());
-    let mut cells = vec![format!("{:.1}", median(frames.collect())), format!("{:.2}", probe_cost(agent).1)];
+    std::thread::sleep(std::time::Duration::from_millis(1500));
+    let mut cells = vec![format!("{:.1}", game_frame_ms(agent)), format!("{:.2}", probe_cost(agent).1)];
     cells.extend(calls(is_3d).into_iter().map(|(_, tool, arguments)| {
         let over_mcp = median_ms(7, || drop(agent.text(tool, arguments.clone())));
         let command = median_ms(3, || drop(agent.sandbox.command(tool, arguments.clone())));

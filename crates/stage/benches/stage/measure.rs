@@ -57,6 +57,11 @@ pub fn probe_cost(agent: &Agent) -> (f64, f64) {
     (status["stage_ms"]["last_call"].as_f64().unwrap(), status["stage_ms"]["per_frame"].as_f64().unwrap())
 }
 
+/// The game's own work on a frame: the median of the last two seconds.
+pub fn game_frame_ms(agent: &Agent) -> f64 {
+    agent.call("game", json!({ "action": "status" }))["frame_ms"].as_f64().unwrap()
+}
+
 /// The resident memory of a process, where the system has `ps`.
 pub fn megabytes(pid: u64) -> f64 {
     let output = std::process::Command::new("ps").args(["-o", "rss=", "-p", &pid.to_string()]).output();

@@ -30,11 +30,13 @@ pub fn run() {
             let mut on_main = Vec::new();
             let over_mcp = median_ms(41, || drop(agent.text(tool, arguments.clone())));
             row(&format!("{name}, {nodes} nodes, over MCP"), over_mcp, "ms", Some(limit));
-            if nodes == 10_000 && tool != "logs" {
+            if nodes >= 10_000 && tool != "logs" {
                 median_ms(15, || on_main.push((agent.text(tool, arguments.clone()), probe_cost(&agent).0).1));
-                row("… on the main thread", median(on_main), "ms", Some(1.5));
+                row("… on the main thread", median(on_main), "ms", (nodes == 10_000).then_some(1.5));
             }
         }
+        let visit = median_ms(41, || drop(agent.text("spatial_watch", json!({ "action": "list" }))));
+        row(&format!("An empty visit to the main thread, {nodes} nodes, over MCP"), visit, "ms", None);
         let command = median_ms(21, || drop(agent.sandbox.command("spatial_snapshot", json!({}))));
         row(&format!("Snapshot as a command, {nodes} nodes"), command, "ms", (nodes <= 10_000).then_some(60.0));
         if nodes == 10_000 {

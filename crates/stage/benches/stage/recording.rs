@@ -22,9 +22,11 @@ pub fn run() {
             "ms",
             Some(limit),
         );
+        row("… the game's own frame", game_frame_ms(&agent), "ms", None);
         agent.call("play", json!({ "mode": "resume" }));
         std::thread::sleep(Duration::from_millis(2500));
         row("… in real time", probe_cost(&agent).1, "ms", Some(limit));
+        row("… the game's own frame", game_frame_ms(&agent), "ms", None);
     }
 
     let sandbox = crowd_sandbox(1000);

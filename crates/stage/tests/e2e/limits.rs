@@ -26,6 +26,7 @@ fn a_call_past_a_limit_is_refused_and_the_game_and_the_baseline_stay() {
         ("spatial_action", eval("(".repeat(50_000)), "1000 operators"),
         ("spatial_action", eval(format!("({}1)", "1+\n".repeat(20_000))), "1000 operators"),
         ("spatial_action", eval(format!("self{}", ".a".repeat(30_000))), "1000 operators"),
+        ("play", json!({ "until": format!("{}true{}", "(".repeat(40), ")".repeat(40)) }), "24 levels"),
         ("spatial_action", set(nested(65)), "64 levels"),
         ("spatial_action", set(deep_text.into()), "64"),
         ("spatial_action", json!({ "action": "emit_signal", "args": nested(126).to_string() }), "64 levels"),

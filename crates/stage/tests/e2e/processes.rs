@@ -206,7 +206,7 @@ fn the_project_and_the_real_saves_are_left_as_they_were() {
 fn a_dead_games_record_is_cleared_and_its_port_is_left_alone() {
     let sandbox = Sandbox::new();
     let stranger = TcpListener::bind("127.0.0.1:0").unwrap();
-    let left = json!({ "protocol": 1, "address": stranger.local_addr().unwrap(), "key": "k", "pid": std::process::id(), "project": "/gone" });
+    let left = json!({ "protocol": stage_wire::message::PROTOCOL, "address": stranger.local_addr().unwrap(), "key": "k", "pid": std::process::id(), "project": "/gone" });
     let record = sandbox.write("home/games/gone-100/record.json", left.to_string());
     assert!(running(&sandbox).is_empty() && !record.exists());
     assert_eq!(sandbox.run(&["spatial_snapshot", "--game", "gone-100"]).0, 1);
