@@ -1,10 +1,10 @@
 //! Node references: from text to a node, and from a node to text that leads back to it.
 
 use crate::frame::Frame;
-use crate::node::{NodeId, ROOT, name_hash};
+use crate::node::{NodeId, ROOT, Tag, name_hash};
 use crate::show::shorten;
 use crate::{Failure, Result, suggest};
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::hash::BuildHasher;
 
 /// A longer path is shown as `…/Name#serial`.
@@ -59,9 +59,11 @@ impl Frame {
         };
         let mut keys = vec![None; ids.len()];
         let mut open: Vec<_> = ids.iter().enumerate().map(|(index, &id)| (index, start(id))).collect();
-        let names: FxHashSet<u32> = ids.iter().map(|&id| self.tag(id).name_hash).collect();
+        // A sieve that lets all namesakes through, and few others.
+        let (mut names, bucket) = ([false; 4096], |tag: &Tag| tag.name_hash as usize % 4096);
+        ids.iter().for_each(|&id| names[bucket(self.tag(id))] = true);
         let mut rivals = Vec::new();
-        self.tags.iter().filter(|(_, tag)| names.contains(&tag.name_hash)).for_each(|(id, _)| rivals.push(start(id)));
+        self.tags.iter().filter(|(_, tag)| names[bucket(tag)]).for_each(|(id, _)| rivals.push(start(id)));
         for segments in 1..=16 {
             let mut counts: FxHashMap<u64, usize> = open.iter().map(|(_, tail)| (tail.0, 0)).collect();
             rivals.retain(|tail| counts.get_mut(&tail.0).map(|count| *count += 1).is_some());

@@ -95,7 +95,7 @@ fn children_of(node: &Gd<Node>) -> Vec<Gd<Node>> {
 fn gui_roots(index: &Index, viewport: &Gd<Viewport>) -> Vec<Gd<Control>> {
     // Most of a level holds no control, and the index knows which part.
     let mut holders = FxHashSet::default();
-    for (id, _) in index.frame.nodes.iter().filter(|(id, _)| index.frame.kind(*id).space == Space::Ui) {
+    for id in index.frame.of_kind(|kind| kind.space == Space::Ui) {
         index.frame.lineage(id).take_while(|&above| holders.insert(above)).for_each(drop);
     }
     let may_hold = |node: &Gd<Node>| index.id_of(node.instance_id()).is_none_or(|id| holders.contains(&id));

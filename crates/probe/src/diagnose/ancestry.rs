@@ -1,7 +1,8 @@
 //! What a node has from those above it. Each ancestor is examined once in a call, however many nodes ask.
 
 use super::scene::Scene;
-use stage_model::node::NodeId;
+use godot::classes::{CanvasItem, Node3D};
+use stage_model::node::{NodeId, Space};
 
 /// How far up a setting is handed down from.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -21,8 +22,15 @@ impl Scene<'_> {
         let continues = |&parent: &NodeId| self.space(parent).dimensions() == self.space(id).dimensions();
         match reach {
             Reach::Tree => self.parent(id),
-            Reach::Carriers if self.is_on(id, "top_level") => None,
+            Reach::Carriers if self.is_top_level(id) => None,
             Reach::Run | Reach::Carriers => self.parent(id).filter(continues),
+        }
+    }
+
+    fn is_top_level(&self, id: NodeId) -> bool {
+        match self.space(id) {
+            Space::World3D => self.cast::<Node3D>(id).is_some_and(|node| node.is_set_as_top_level()),
+            _ => self.cast::<CanvasItem>(id).is_some_and(|item| item.is_set_as_top_level()),
         }
     }
 

@@ -38,10 +38,11 @@ impl Target {
         let top = point.as_ref().ok().and_then(|&point| pointer::receiver(scene.index, point));
         // A control answers for its internal parts, whatever they do with the click.
         let first = top.and_then(|top| pointer::shown_node(scene.index, top.upcast()));
-        let passed = first.and_then(|first| scene.cast(first)).into_iter().flat_map(pointer::passed_to);
+        let passed =
+            first.and_then(|first| scene.cast::<Control>(first).cloned()).into_iter().flat_map(pointer::passed_to);
         let above =
             passed.filter_map(|control| scene.index.id_of(control.instance_id())).filter(|&id| Some(id) != first);
-        Self { id, control: scene.cast(id), point, reached: first.into_iter().chain(above).collect() }
+        Self { id, control: scene.cast(id).cloned(), point, reached: first.into_iter().chain(above).collect() }
     }
 
     /// The control that ends the click's way before it gets here.

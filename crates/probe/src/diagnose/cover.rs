@@ -110,11 +110,8 @@ pub fn covered(scene: &Scene, sight: &Sight) -> Option<Cause> {
             && is_drawn_over(scene, cover, id)
     };
     let filled = scene.filled_controls.get_or_init(|| {
-        let controls = scene.frame.nodes.iter().map(|(id, _)| id).filter(|&id| scene.space(id) == Space::Ui);
-        controls
-            .filter(|&id| scene.is_any(id, FILLED) && scene.is_visible(id))
-            .filter_map(|id| Filled::new(scene, id))
-            .collect()
+        let controls = scene.frame.of_kind(|kind| FILLED.iter().any(|class| kind.is_a(class)));
+        controls.filter(|&id| scene.is_visible(id)).filter_map(|id| Filled::new(scene, id)).collect()
     });
     let cover = filled.iter().filter(|filled| filled.holds(area)).map(|filled| filled.id).find(covers)?;
     let why = format!("It is opaque, and drawn over all of {}.", scene.key(id));

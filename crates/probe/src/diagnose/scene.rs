@@ -4,11 +4,12 @@ use super::ancestry::Reach;
 use super::collider::LayersInUse;
 use super::cover::Filled;
 use crate::game::Game;
-use crate::geometry::{Corners, from_2d, from_3d, transformed};
-use crate::index::Index;
+use crate::geometry::{Corners, transformed};
+use crate::index::{Index, direct};
 use crate::{connections, declarations, properties};
 use glam::{Affine3A, Vec3};
 use godot::classes::{CanvasItem, Node3D};
+use godot::obj::{Bounds, bounds::DeclEngine};
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
 use serde_json::Value;
@@ -74,7 +75,7 @@ impl<'a> Scene<'a> {
     }
 
     pub fn parent(&self, id: NodeId) -> Option<NodeId> {
-        (id != ROOT).then(|| self.frame.node(id).parent)
+        (id != ROOT).then(|| self.frame.tag(id).parent)
     }
 
     /// Whether `inner` is `outer` or lies below it.
@@ -82,8 +83,8 @@ impl<'a> Scene<'a> {
         self.frame.lineage(inner).any(|above| above == outer)
     }
 
-    pub fn cast<T: Inherits<Node>>(&self, id: NodeId) -> Option<Gd<T>> {
-        self.index.node(id).clone().try_cast().ok()
+    pub fn cast<T: Inherits<Node> + Bounds<Declarer = DeclEngine>>(&self, id: NodeId) -> Option<&'a Gd<T>> {
+        direct::cast(self.index, id)
     }
 
     /// An engine property by name, which serves a 2D class and its 3D twin alike. Nil if it has none.
@@ -116,18 +117,13 @@ impl<'a> Scene<'a> {
     }
 
     pub fn transform(&self, id: NodeId) -> Affine3A {
-        let node = self.index.node(id).clone();
-        match self.space(id) {
-            Space::Nowhere => Affine3A::IDENTITY,
-            Space::World3D => from_3d(node.cast::<Node3D>().get_global_transform()),
-            Space::World2D | Space::Ui => from_2d(node.cast::<CanvasItem>().get_global_transform()),
-        }
+        self.index.transform(id)
     }
 
     pub fn is_visible(&self, id: NodeId) -> bool {
         match self.space(id) {
-            Space::World3D => self.cast::<Node3D>(id).is_some_and(|node| node.is_visible_in_tree()),
-            _ => self.cast::<CanvasItem>(id).is_some_and(|item| item.is_visible_in_tree()),
+            Space::World3D => self.cast::<Node3D>(id).is_some_and(direct::visible_3d),
+            _ => self.cast::<CanvasItem>(id).is_some_and(direct::visible_2d),
         }
     }
 

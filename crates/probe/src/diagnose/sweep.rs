@@ -42,7 +42,7 @@ impl Census {
         let mut census = Self { top, ..Self::default() };
         for id in scene.children.walk(top) {
             let kind = scene.frame.kind(id);
-            if scene.frame.node(id).role == Role::Tracked {
+            if scene.frame.tag(id).role == Role::Tracked {
                 census.things.push(id);
             }
             match kind.family {
@@ -52,13 +52,11 @@ impl Census {
                 Family::Shape => census.shapes.push(id),
                 Family::Widget if kind.is_a("BaseButton") => census.buttons.push(id),
                 Family::Visual => {
-                    let node = scene.frame.node(id);
+                    let node = scene.frame.tag(id);
                     if kind.space == Space::World3D && node.surface == ROOT {
                         census.visual_3d.get_or_insert(id);
                     }
-                    if scene.frame.kind(node.parent).family.has_velocity()
-                        || scene.frame.kind(node.parent).family == Family::Area
-                    {
+                    if scene.frame.kind(node.parent).family.moves_or_senses() {
                         census.bodies_visuals.push(id);
                     }
                 }
@@ -178,7 +176,7 @@ pub fn invisible(scene: &Scene, census: &Census) -> Vec<Cause> {
     let is_clear = |id: NodeId| scene.cast::<CanvasItem>(id).is_some_and(|item| item.get_modulate().a < CLEAR);
     let mut by_parent = FxHashMap::default();
     let suspects = census.of_sort(&[Sort::Character, Sort::Rigid, Sort::Area]).map(|body| body.id).filter(|&id| {
-        let parent = scene.frame.node(id).parent;
+        let parent = scene.frame.tag(id).parent;
         let is_shrunk = physical(scene, id).is_some_and(|it| it.transform().matrix3.determinant().abs() < 1e-4);
         let is_faded = scene.space(id) == Space::World2D
             && (*by_parent.entry(parent).or_insert_with(|| !visibility::transparent(scene, &parent).is_empty())
@@ -216,7 +214,7 @@ pub fn no_camera(scene: &Scene, census: &Census) -> Option<Cause> {
 }
 
 pub fn click(scene: &Scene, census: &Census) -> Vec<Cause> {
-    if census.buttons.is_empty() {
+    if !census.buttons.iter().any(|&id| scene.is_heard(id, click::BUTTON_SIGNALS)) {
         return Vec::new();
     }
     let traps = Traps::find(scene);
@@ -266,14 +264,11 @@ pub fn node_growth(scene: &Scene, census: &Census) -> Option<Cause> {
     // Steadily: in each quarter of that time, not in one burst.
     let is_steady = recent.iter().step_by(GROWTH_SECONDS / 4).is_sorted_by(|later, earlier| later > earlier);
     (is_steady && recent[0] - recent[GROWTH_SECONDS] >= GROWTH_NODES).then_some(())?;
-    let mut newest: Vec<_> = scene.frame.nodes.iter().map(|(_, node)| (node.serial, node.parent)).collect();
+    let mut newest: Vec<_> = scene.frame.tags.iter().map(|(_, node)| (node.serial, node.parent)).collect();
     let older = newest.len().saturating_sub(recent[0] - recent[GROWTH_SECONDS]).min(newest.len() - 1);
     let (_, &mut (first_new, _), newest) = newest.select_nth_unstable(older);
-    let mut parents: Vec<NodeId> = newest
-        .iter()
-        .map(|&(_, parent)| parent)
-        .filter(|&parent| scene.frame.node(parent).serial < first_new)
-        .collect();
+    let mut parents: Vec<NodeId> =
+        newest.iter().map(|&(_, parent)| parent).filter(|&parent| scene.frame.tag(parent).serial < first_new).collect();
     parents.sort_unstable();
     let parent = parents.chunk_by(|a, b| a == b).max_by_key(|run| run.len()).map_or(ROOT, |run| run[0]);
     let why = format!(

@@ -22,7 +22,7 @@ impl Traps {
     pub fn find(scene: &Scene) -> Self {
         let (mut traps, mut buttons, mut blank) = (Vec::new(), Vec::new(), FxHashMap::default());
         for (place, id) in scene.children.walk(ROOT).enumerate().filter(|&(_, id)| scene.space(id) == Space::Ui) {
-            let takes_mouse = |control: Gd<Control>| {
+            let takes_mouse = |control: &Gd<Control>| {
                 control.get_mouse_filter() != MouseFilter::IGNORE && control.is_visible_in_tree()
             };
             if scene.frame.kind(id).family == Family::Widget {

@@ -5,6 +5,7 @@ use super::{Index, direct};
 use crate::bounds::{EVERYWHERE, ShapeSizes};
 use crate::geometry::{Corners, flat, from_2d, transformed};
 use glam::{Affine3A, Vec3};
+use godot::classes::Control;
 use rustc_hash::{FxHashMap, FxHashSet};
 use stage_model::frame::Frame;
 use stage_model::node::{NodeId, Space};
@@ -143,8 +144,7 @@ impl Index {
         let above = self.frame.tag(unknown.last().copied().unwrap_or(id)).parent;
         let mut clip = clips.get(&above).copied().unwrap_or(EVERYWHERE);
         for &above in unknown.iter().rev() {
-            let control = direct::as_control(self, above);
-            if direct::clips(control) {
+            if let Some(control) = direct::cast::<Control>(self, above).filter(|control| direct::clips(control)) {
                 let corners = [Vec3::ZERO, flat(direct::size(control))];
                 let [low, high] = transformed(corners, from_2d(direct::transform_2d(control)));
                 clip = [clip[0].max(low), clip[1].min(high)];
@@ -192,14 +192,17 @@ impl Index {
         self.frame_with(ids)
     }
 
-    /// Where a node with a position is now, without reading anything else.
-    pub fn position(&self, id: NodeId) -> Vec3 {
+    /// Where a node is now, without reading anything else; the identity if it is nowhere.
+    pub fn transform(&self, id: NodeId) -> Affine3A {
         let slot = self.slot(id);
-        let transform = match slot.followed {
+        match slot.followed {
             Some(place) => self.followed[place as usize].handle.transform(),
             None => (self.facts(id).handle)(slot.node.clone()).transform(),
-        };
-        transform.translation.into()
+        }
+    }
+
+    pub fn position(&self, id: NodeId) -> Vec3 {
+        self.transform(id).translation.into()
     }
 
     fn frame_with(&self, untracked: &[NodeId]) -> Frame {

@@ -118,8 +118,6 @@ fn shapes(sheet: &mut Sheet) {
 fn areas_around(sheet: &mut Sheet) {
     let (frame, node, is_area) = (&sheet.index.frame, sheet.node(), sheet.kind().family == Family::Area);
     let dimensions = sheet.kind().space.dimensions();
-    let of_areas: Vec<bool> =
-        frame.kinds.iter().map(|kind| kind.family == Family::Area && kind.space.dimensions() == dimensions).collect();
     let holds_it = |id: &NodeId| {
         match_class! { sheet.index.node(*id).clone(),
             area @ Area3D => if is_area { area.overlaps_area(node) } else { area.overlaps_body(node) },
@@ -127,7 +125,7 @@ fn areas_around(sheet: &mut Sheet) {
             _ => false,
         }
     };
-    let areas = frame.nodes.iter().filter(|(_, other)| of_areas[other.kind as usize]).map(|(id, _)| id);
+    let areas = frame.of_kind(|kind| kind.family == Family::Area && kind.space.dimensions() == dimensions);
     let around: Vec<NodeId> = areas.filter(holds_it).collect();
     if !around.is_empty() {
         sheet.put("detected_by", paths(sheet, around));

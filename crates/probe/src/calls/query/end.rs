@@ -1,10 +1,9 @@
 //! `from` and `to`, placed in one world.
 
-use crate::geometry::{from_2d, from_3d, transformed, union};
+use crate::geometry::{transformed, union};
 use crate::index::Index;
 use crate::physics::Rays;
-use glam::{Affine3A, Vec3};
-use godot::classes::CanvasItem;
+use glam::Vec3;
 use godot::prelude::*;
 use serde_json::Value;
 use stage_model::failure::required;
@@ -29,14 +28,6 @@ pub struct Ends {
     pub world: World,
     pub from: End,
     pub to: Option<End>,
-}
-
-pub fn global_transform(node: &Gd<Node>) -> Affine3A {
-    match_class! { node.clone(),
-        node @ Node3D => from_3d(node.get_global_transform()),
-        item @ CanvasItem => from_2d(item.get_global_transform()),
-        _ => Affine3A::IDENTITY,
-    }
 }
 
 pub fn world_of(frame: &Frame, id: NodeId) -> Option<World> {
@@ -67,12 +58,13 @@ impl End {
         let body = self.node.map(|id| index.node(id)).filter(|node| node.get_child_count() <= SHAPES_OF_A_THING);
         let children = body.map(|body| body.get_children()).unwrap_or_default();
         let boxes = children.iter_shared().filter_map(|child| {
-            let facts = index.facts(index.id_of(child.instance_id())?);
+            let id = index.id_of(child.instance_id())?;
+            let facts = index.facts(id);
             let is_disabled = || crate::declarations::engine_property(&child.clone().upcast(), "disabled").booleanize();
             (facts.kind.family == Family::Shape && !is_disabled()).then_some(())?;
             let corners =
                 (facts.extent?)(child.clone()).measure().filter(|corners| *corners != crate::bounds::EVERYWHERE)?;
-            Some(transformed(corners, global_transform(&child)))
+            Some(transformed(corners, index.transform(id)))
         });
         let middle = boxes.reduce(union).map(|[low, high]| (low + high) / 2.0);
         middle.filter(|middle| middle.is_finite()).unwrap_or(self.position)

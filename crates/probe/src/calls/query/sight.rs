@@ -1,6 +1,6 @@
 //! `raycast` and `relationship`.
 
-use super::end::{End, Ends, global_transform};
+use super::end::{End, Ends};
 use crate::declarations::engine_property;
 use crate::index::Index;
 use crate::physics::{ALL_LAYERS, Hit, Ray, point_in, rid_of};
@@ -92,7 +92,7 @@ pub fn relationship(index: &Index, ends: &Ends, query: &SpatialQuery) -> Result<
         return Ok(reply);
     }
     if offset != Vec3::ZERO {
-        let axes = from.node.map(|id| global_transform(index.node(id)).matrix3).unwrap_or_default();
+        let axes = from.node.map(|id| index.transform(id).matrix3).unwrap_or_default();
         let [x, y, z] = [axes.x_axis, axes.y_axis, axes.z_axis].map(|axis| offset.dot(axis.normalize_or_zero().into()));
         let degrees = |across: f32, along: f32| show::rounded(across.atan2(along + 0.0).to_degrees(), 1);
         if ends.world.dimensions == 3 {

@@ -14,12 +14,11 @@ use glam::{UVec2, Vec2};
 use godot::classes::image::Format;
 use godot::classes::{CanvasItem, Node3D, Viewport, match_class};
 use stage_model::frame::Frame;
-use stage_model::node::{Family, Kind, NodeId, ROOT, Role, Space};
+use stage_model::node::{Family, NodeId, ROOT, Role, Space};
 use stage_model::state::flag;
 use stage_model::{Doing, Failure, Result, fail, fields, show};
 use stage_wire::message::Answer;
 use stage_wire::screenshot::{Screen, ScreenshotQuery, Shot, Tag};
-use std::sync::Arc;
 
 /// A smaller picture is enlarged by a whole factor, up to this; with labels, which need room, up to three times it.
 const LEGIBLE_SIDE: u32 = 256;
@@ -113,10 +112,8 @@ fn grab(game: &mut Game, node: Option<&str>, labelled: bool) -> Result<Grab> {
 
 /// The engine tells the renderer of a move only during a frame, and a frozen game has none.
 fn settle_transforms(index: &Index) {
-    let is_drawn = |kind: &Arc<Kind>| kind.is_a("VisualInstance3D") || kind.family == Family::Camera;
-    let is_drawn: Vec<bool> = index.frame.kinds.iter().map(is_drawn).collect();
-    let nodes = index.frame.nodes.iter().filter(|(_, node)| is_drawn[node.kind as usize]);
-    for node in nodes.map(|(id, _)| index.node(id)).filter(|node| node.is_instance_valid()) {
+    let drawn = index.frame.of_kind(|kind| kind.is_a("VisualInstance3D") || kind.family == Family::Camera);
+    for node in drawn.map(|id| index.node(id)).filter(|node| node.is_instance_valid()) {
         match_class! { node.clone(),
             mut spatial @ Node3D => spatial.force_update_transform(),
             mut item @ CanvasItem => item.force_update_transform(),

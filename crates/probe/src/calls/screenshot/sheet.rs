@@ -206,7 +206,9 @@ fn world<'a>(frame: &'a Frame, parts: &[NodeId]) -> Result<(&'a View, Space)> {
     let count = |space| frame.things().filter(|(id, _)| frame.kind(*id).space == space).count();
     let in_3d = root.camera_3d.is_some() || count(Space::World3D) > count(Space::World2D);
     let space = if in_3d { Space::World3D } else { Space::World2D };
-    let fullest = Spot::of_point(frame, &[0.0; 3][..space.dimensions()]).ok().filter(|_| count(space) > 0);
+    let fullest = Spot::of_point(frame, &[0.0; 3][..space.dimensions()])
+        .ok()
+        .filter(|_| frame.things().any(|(id, _)| frame.kind(id).space == space));
     let view = fullest.and_then(|spot| frame.views.iter().find(|view| view.world(space) == spot.world));
     Ok((view.unwrap_or(root), space))
 }

@@ -1,7 +1,6 @@
 //! The cells of the maps that share one grid, each as a character.
 
 use super::DEFAULT_REACH;
-use crate::calls::query::end::global_transform;
 use crate::index::Index;
 use crate::physics::cells::{Filling, Tiles, cell_boxes, item_shapes, tile_layers};
 use crate::physics::{vector2, vector3};
@@ -69,7 +68,7 @@ impl Blocks {
 
 impl Grid {
     pub fn new(index: &Index, id: NodeId, point: Vec3) -> Option<Self> {
-        let (node, transform) = (index.node(id), global_transform(index.node(id)));
+        let (node, transform) = (index.node(id), index.transform(id));
         let local =
             Some(transform.inverse().transform_point3(point)).filter(|local| local.abs().max_element() < 1e9)?;
         let (cells, middle, centre, size) = match node.clone().try_cast::<GridMap>() {
