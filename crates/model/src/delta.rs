@@ -5,25 +5,26 @@ mod news;
 
 pub use baseline::Baseline;
 
-use crate::Result;
 use crate::draft::Draft;
 use crate::frame::Frame;
 use crate::node::{NodeId, Role};
 use crate::perspective::{Scope, Sight, Vantage};
 use crate::rank::{Candidate, Labels, rank};
+use crate::{Result, show};
 use news::News;
 use rustc_hash::FxHashMap;
 
-/// No removal, and no other change, is cheaper than this.
-const TOKENS_PER_REMOVAL: usize = 3;
-const TOKENS_PER_CHANGE: usize = 16;
+/// No path in a reply is cheaper than this.
+const TOKENS_PER_PATH: usize = 2;
 
-/// What to do with the changes that an earlier reply had no room for.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Backlog {
-    Report,
-    /// They would pass for what has just happened.
-    Count,
+#[derive(Clone, Copy)]
+pub enum Occasion<'a> {
+    Asked,
+    /// Changes that an earlier reply had no room for would pass for the step's own, so they are only counted.
+    Step {
+        /// The serials of the nodes that took part in what ended it.
+        parties: &'a [u64],
+    },
 }
 
 pub struct Delta {
@@ -41,7 +42,7 @@ impl Delta {
         since: &Baseline,
         frame: Frame,
         scope: &Scope,
-        backlog: Backlog,
+        occasion: Occasion,
         budget: usize,
         draft: &mut Draft,
     ) -> Result<Self> {
@@ -53,11 +54,11 @@ impl Delta {
         let mut unreported = since.carried_to(&frame, &scope.filter, &asked_for);
         let mut present = ranked(&frame, unreported.outdated().filter(|id| asked_for(*id)), scope, &mut vantage);
         let mut gone = unreported.gone_by_importance(&scope.filter);
-        if backlog == Backlog::Count {
-            let before = present.len() + gone.len();
-            present.retain(|id| since.differs_from(&frame, *id));
-            gone.retain(|place| *place >= since.gone_count());
-            let earlier = before - present.len() - gone.len();
+        if let Occasion::Step { parties } = occasion {
+            let unmoved = present.extract_if(.., |id| !since.differs_from(&frame, *id));
+            let earlier = unmoved.filter(|id| News::Present(*id).shows(&unreported)).count()
+                + gone.extract_if(.., |place| *place < since.gone_count()).count();
+            present.sort_by_key(|id| !parties.contains(&frame.tag(*id).serial));
             draft.head.extend((earlier > 0).then(|| ("earlier_changes".into(), earlier.into())));
         }
 
@@ -70,7 +71,8 @@ impl Delta {
             let has_room = least_tokens <= budget;
             match news {
                 _ if has_room && news.draft(&unreported, draft) => {
-                    least_tokens += if matches!(news, News::Gone(_)) { TOKENS_PER_REMOVAL } else { TOKENS_PER_CHANGE };
+                    let fields = draft.items.last().and_then(|item| item.value.as_object());
+                    least_tokens += TOKENS_PER_PATH + fields.map_or(0, show::least_tokens);
                     drafted.push(news);
                 }
                 _ if !has_room && news.shows(&unreported) => *beyond.entry(news.section(&unreported)).or_default() += 1,

@@ -5,6 +5,7 @@ use crate::show::Fields;
 use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -69,17 +70,19 @@ pub fn listened(signal: &str) -> String {
     format!("signal {signal}")
 }
 
+/// Of a repeated signal whose arguments change, this many of the last changes are shown.
+const LATER_ARGUMENTS: usize = 4;
+
 /// Repeats folded into their first, the most telling first, each with its place in time.
 pub fn digest<'a>(events: impl Iterator<Item = &'a Event>) -> Vec<(EventKind, u64, Fields)> {
-    let mut groups: FxHashMap<_, (u64, &Event, &Event, usize)> = FxHashMap::default();
+    let mut groups: FxHashMap<_, (u64, Vec<&Event>)> = FxHashMap::default();
     for (event, place) in events.zip(0..) {
         let serial = |party: &Option<Party>| party.as_ref().map(|party| party.serial);
-        let (_, _, last, count) = groups
-            .entry((event.kind, serial(&event.node), serial(&event.other), &event.name))
-            .or_insert((place, event, event, 0));
-        (*last, *count) = (event, *count + 1);
+        let key = (event.kind, serial(&event.node), serial(&event.other), &event.name);
+        groups.entry(key).or_insert((place, Vec::new())).1.push(event);
     }
-    let mut groups: Vec<_> = groups.into_values().collect();
+    let mut groups: Vec<_> =
+        groups.into_values().map(|(place, all)| (place, all[0], all[all.len() - 1], all)).collect();
     // What ended a step is what it was run for.
     let latest = groups.iter().map(|(_, _, last, _)| last.tick).max();
     groups.sort_by_key(|(place, first, last, _)| {
@@ -91,12 +94,20 @@ pub fn digest<'a>(events: impl Iterator<Item = &'a Event>) -> Vec<(EventKind, u6
             std::cmp::Reverse(*place),
         )
     });
-    let shown = groups.into_iter().map(|(place, first, last, count)| {
-        let mut shown = first.shown();
-        if count > 1 {
-            shown.extend(fields! { "count": count, "last_frame": last.tick });
-        }
-        (first.kind, place, shown)
-    });
-    shown.collect()
+    groups.into_iter().map(|(place, first, _, all)| (first.kind, place, folded(&all))).collect()
+}
+
+fn folded(repeats: &[&Event]) -> Fields {
+    let mut shown = repeats[0].shown();
+    if let [_, .., last] = repeats {
+        shown.extend(fields! { "count": repeats.len(), "last_frame": last.tick });
+    }
+    let changes: Vec<&Event> =
+        repeats.windows(2).filter(|pair| pair[0].args != pair[1].args).map(|pair| pair[1]).collect();
+    let (earlier, latest) = changes.split_at(changes.len().saturating_sub(LATER_ARGUMENTS));
+    let latest = latest.iter().map(|event| json!([event.tick, event.shown().get("args")]));
+    let later: Vec<Value> =
+        earlier.first().map(|_| format!("… {} more", earlier.len()).into()).into_iter().chain(latest).collect();
+    shown.extend((!later.is_empty()).then(|| ("later_args".into(), later.into())));
+    shown
 }

@@ -58,6 +58,11 @@ impl Frame {
                 self.set_node(*id, Some(node.clone()));
             }
             Change::Gone(id) => {
+                if let Some(serial) = self.tags.get(*id).map(|tag| tag.serial)
+                    && self.watched.range((serial, String::new())..).next().is_some_and(|(key, _)| key.0 == serial)
+                {
+                    Arc::make_mut(&mut self.watched).retain(|key, _| key.0 != serial);
+                }
                 self.set_node(*id, None);
                 self.states.set(*id, None);
             }

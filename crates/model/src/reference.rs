@@ -11,7 +11,7 @@ use std::hash::BuildHasher;
 const PATH_BYTES: usize = 240;
 const ELIDED: &str = "…/";
 
-pub enum Lookup {
+enum Lookup {
     Found(NodeId),
     Ambiguous(Vec<NodeId>),
     Missing,
@@ -94,7 +94,7 @@ impl Frame {
         ids
     }
 
-    pub fn look_up(&self, reference: &str) -> Lookup {
+    fn look_up(&self, reference: &str) -> Lookup {
         if let Some((_, serial)) = reference.strip_prefix(ELIDED).and_then(|rest| rest.rsplit_once('#')) {
             let found = serial.parse().ok().and_then(|serial| self.by_serial(serial));
             return found.map_or(Lookup::Missing, Lookup::Found);

@@ -72,8 +72,12 @@ pub fn least_tokens(fields: &Fields) -> usize {
     let of_value = |value: &Value| match value {
         Value::Object(fields) => least_tokens(fields),
         Value::Array(items) => 2 * items.len(),
-        Value::String(text) if text.is_empty() => 0,
-        Value::String(text) => 2 + text.matches('/').count().min(4),
+        Value::String(text) => {
+            match text.split('/').take(5).filter(|part| part.contains(char::is_alphanumeric)).count() {
+                0 => 0,
+                parts => parts + 1,
+            }
+        }
         _ => 2,
     };
     fields.values().map(|value| 2 + of_value(value)).sum()

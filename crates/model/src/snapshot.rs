@@ -14,7 +14,6 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 const LISTED_CHILDREN: usize = 12;
-const LISTED_VARIABLES: usize = 12;
 /// No entry is cheaper than this as text.
 const TOKENS_PER_LINE: usize = 7;
 
@@ -172,23 +171,26 @@ pub fn snapshot(frame: &Frame, query: &SnapshotQuery, budget: usize, named_befor
         clusters: clusters.collect(),
         named_clusters,
         skipped,
-        variables: if is_overview { game_variables(frame) } else { Fields::new() },
+        variables: if is_overview { game_variables(frame, budget) } else { Fields::new() },
         entries,
     })
 }
 
 /// The first variables of the scene's script and of autoloads, where these have no place: a score, a game's state.
-fn game_variables(frame: &Frame) -> Fields {
+fn game_variables(frame: &Frame, budget: usize) -> Fields {
     let mut holders: Vec<NodeId> =
         frame.of_kind(|kind| kind.space == Space::Nowhere && !kind.variables.is_empty()).collect();
     holders.retain(|&id| frame.tag(id).parent == ROOT);
     holders.sort_by_key(|&id| (frame.scene != Some(id), frame.tag(id).serial));
-    let mut room = LISTED_VARIABLES;
+    // No token is shorter than a byte, so they leave the nodes most of the budget.
+    let mut room = budget / 4;
     let shown = holders.into_iter().filter_map(|id| {
         let Value::Object(all) = entry(frame, id, Detail::Standard).shift_remove("state")? else { return None };
-        let (count, own) = (all.len(), all.into_iter().filter(|(name, _)| name != MORE).take(room));
-        let mut own: Fields = own.collect();
-        room -= own.len();
+        let count = all.len();
+        let fits = |(name, value): &(String, Value)| {
+            room.checked_sub(name.len() + value.to_string().len() + 2).map(|left| room = left).is_some()
+        };
+        let mut own: Fields = all.into_iter().filter(|(name, _)| name != MORE).filter(fits).collect();
         (!own.is_empty()).then_some(())?;
         own.extend((own.len() < count).then(|| (MORE.into(), "more".into())));
         Some((frame.path(id), own.into()))

@@ -190,8 +190,8 @@ impl Scalar {
         Some(match self {
             Scalar::Float(value) => show::significant(*value),
             Scalar::Text(text) => show::shorten(text, 80).into(),
-            Scalar::Vector2(parts) => show::vector(parts, 2),
-            Scalar::Vector3(parts) => show::vector(parts, 2),
+            Scalar::Vector2(parts) => parts.map(|part| show::significant(part.into())).into(),
+            Scalar::Vector3(parts) => parts.map(|part| show::significant(part.into())).into(),
             _ => return self.exact(),
         })
     }

@@ -13,10 +13,11 @@ use crate::watches::Watches;
 use godot::classes::Window;
 use godot::prelude::*;
 use stage_model::log::LogMark;
-use stage_model::{Result, fail};
+use stage_model::{Failure, Result, fail};
 use stage_wire::message::PROGRESS_INTERVAL;
 use std::cell::RefCell;
 use std::collections::VecDeque;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 
 /// By then containers are laid out, and overlaps and navigation exist.
@@ -110,13 +111,9 @@ impl Game {
         self.display.acted_since_frame = false;
         self.index.epoch += 1;
         self.clock.end_frame(self.step.is_some());
-        self.sync();
-        if self.display.stand_in(&mut self.index) {
-            self.index.epoch += 1;
-            self.sync();
-        }
-        if self.tick_is_open {
-            self.close_tick();
+        // Or a step would run on unwatched, and no call be answered again.
+        if catch_unwind(AssertUnwindSafe(|| self.look_at_frame())).is_err() {
+            self.abandon_step(Failure::new("Stage failed inside the game. logs has the cause."));
         }
         self.cost.probe_done();
         if self.shared.settled.get().is_none() && self.index.frame.tick >= TICKS_TO_SETTLE {
@@ -137,6 +134,17 @@ impl Game {
         }
         self.display.plan_next_frame(self.clock.is_flat_out());
         self.cost.game_resumed();
+    }
+
+    fn look_at_frame(&mut self) {
+        self.sync();
+        if self.display.stand_in(&mut self.index) {
+            self.index.epoch += 1;
+            self.sync();
+        }
+        if self.tick_is_open {
+            self.close_tick();
+        }
     }
 
     /// Works in all that signals have queued.

@@ -4,11 +4,11 @@ use crate::index::{Index, direct};
 use crate::shared::Lock;
 use crate::values;
 use godot::builtin::RustCallable;
-use godot::classes::{CharacterBody2D, CharacterBody3D, VehicleWheel3D};
+use godot::classes::{CharacterBody2D, CharacterBody3D};
 use godot::prelude::*;
 use serde_json::Value;
 use stage_model::event::{Event, EventKind, Party};
-use stage_model::node::{Family, NodeId, Space};
+use stage_model::node::{Family, NodeId};
 use std::cell::RefCell;
 use std::fmt;
 use std::sync::Arc;
@@ -95,7 +95,6 @@ type Named = (Argument, Option<Party>);
 enum Body {
     Flat(Gd<CharacterBody2D>),
     Solid(Gd<CharacterBody3D>),
-    Wheel(Gd<VehicleWheel3D>),
 }
 
 struct Character {
@@ -134,13 +133,8 @@ impl Listeners {
         let (node, kind, serial) = (index.node(id), index.frame.kind(id), index.frame.node(id).serial);
         kind.signals.iter().for_each(|signal| listen(node, signal));
         // A node whose script changes arrives a second time.
-        let is_new = self.characters.last().is_none_or(|last| last.serial < serial);
-        if is_new && (kind.family == Family::Character || index.facts(id).is_wheel) {
-            let body = match kind.family {
-                Family::Character if kind.space == Space::World2D => Body::Flat(node.clone().cast()),
-                Family::Character => Body::Solid(node.clone().cast()),
-                _ => Body::Wheel(node.clone().cast()),
-            };
+        if kind.family == Family::Character && self.characters.last().is_none_or(|last| last.serial < serial) {
+            let body = node.clone().try_cast().map_or_else(|node| Body::Solid(node.cast()), Body::Flat);
             self.characters.push(Character { id, serial, body, touched: Vec::new() });
         }
     }
@@ -199,7 +193,7 @@ impl Listeners {
         index.put_first(noted_before);
     }
 
-    /// Character bodies and wheels have no signal for what they run into.
+    /// Character bodies have no signal for what they run into.
     pub fn note_slide_contacts(&mut self, index: &mut Index) {
         let tick = index.frame.tick;
         let tree_changed =
@@ -215,10 +209,6 @@ impl Listeners {
                 Body::Solid(body) => (0..direct::slides_3d(body) as i32)
                     .filter_map(|slide| Some(body.get_slide_collision(slide)?.get_collider_id()))
                     .collect(),
-                Body::Wheel(wheel) => {
-                    let ground = wheel.is_in_contact().then(|| wheel.get_contact_body()).flatten();
-                    ground.map(|ground| ground.instance_id().to_i64() as u64).into_iter().collect()
-                }
             };
             touched.retain(|(_, last)| tick - last < SAME_CONTACT_TICKS);
             for collider in colliders {

@@ -11,11 +11,18 @@ pub fn failure(error: anyhow::Error) -> Failure {
     Failure::new(format!("{error:#}"))
 }
 
-/// The project that is named, or that an absolute `scene_path` lies in, or that of the working directory.
+/// The project that is named, or that of the working directory. A caller outside any project may imply one: by an
+/// absolute `scene_path`, or by having launched games of only that project.
 pub fn open(call: &Call, project: Option<&str>, scene_path: Option<&str>) -> Result<(Project, Director)> {
-    // Only a caller outside any project may pick one by a file's path.
-    let may_pick = |path: &&Path| project.is_none() && path.is_absolute() && Project::around_working_dir().is_none();
-    let implied = scene_path.map(Path::new).filter(may_pick).and_then(Project::around);
+    let imply = || match scene_path.map(Path::new).filter(|path| path.is_absolute()) {
+        Some(path) => Project::around(path),
+        None => {
+            let memory = call.caller.memory();
+            let mut launched = memory.leashes.iter().filter_map(|(game, _)| game.project());
+            launched.next().filter(|first| launched.all(|other| other == *first))
+        }
+    };
+    let implied = (project.is_none() && Project::around_working_dir().is_none()).then(imply).flatten();
     let project = Project::open(project.or(implied.as_deref().and_then(Path::to_str)))?;
     let (home, root) = (call.caller.home.clone(), project.root.clone());
     let cache = home.folder("cache")?.join("director");

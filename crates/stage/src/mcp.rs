@@ -13,9 +13,8 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use stage_model::{Doing, Result, suggest};
 use std::cell::Cell;
 use std::sync::Arc;
-use tokio_util::compat::FuturesAsyncWriteCompatExt;
 
-pub const INSTRUCTIONS: &str = include_str!("instructions.txt");
+const INSTRUCTIONS: &str = include_str!("instructions.txt");
 
 #[derive(Clone)]
 struct Server {
@@ -29,9 +28,7 @@ pub fn serve(read_only: bool) -> Result<()> {
     let server = Server { caller: Arc::new(Caller::resident(read_only)?), tools: Arc::new(tools) };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build().doing("start the server")?;
     let served = runtime.block_on(async {
-        // Written in place, which spares each reply the wait for another thread.
-        let output = futures_util::io::AllowStdIo::new(std::io::stdout()).compat_write();
-        let service = server.serve((tokio::io::stdin(), output)).await.doing("meet the client")?;
+        let service = server.serve(rmcp::transport::stdio()).await.doing("meet the client")?;
         service.waiting().await.map(drop).doing("serve")
     });
     // Calls in progress end with the process: their games see the connection close.

@@ -111,7 +111,10 @@ impl Outline {
     fn render_row(&self, row: usize, values: &mut [Fields], children: &[Vec<usize>]) -> Fields {
         let mut fields = self.rows[row].fields.clone();
         let shown = std::mem::take(&mut values[row]);
+        // Or a node whose values had no room would pass for one with none.
+        let more = self.rows[row].value_count.saturating_sub(shown.len());
         fields.extend((!shown.is_empty()).then(|| ("properties".into(), shown.into())));
+        fields.extend((more > 0 && self.rows.len() > 1).then(|| ("more_values".into(), more.into())));
         let (mut listed, mut accounted) = (Vec::new(), 0);
         for (at, &child) in children[row].iter().enumerate() {
             let mut child_fields = self.render_row(child, values, children);

@@ -86,7 +86,7 @@ impl Lifted {
                     call.func_name = "fmod".into();
                 } else if call.func_name.starts_with(char::is_alphabetic) && !known.contains(&call.func_name.as_str()) {
                     refuse!(
-                        "{} Conditions read properties, and call no methods of nodes.",
+                        "{} Conditions read properties, and call no methods of nodes; emitted(node, signal) waits for a signal.",
                         suggest::unknown("function", &call.func_name, known.iter().copied())
                     );
                 }

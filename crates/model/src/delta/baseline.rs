@@ -50,14 +50,16 @@ impl Baseline {
             match (before.nodes.get(id), frame.nodes.get(id)) {
                 (Some(old), Some(new)) if old.serial == new.serial => {
                     renamed.extend((old.name != new.name).then_some(id));
-                    if old.kind != new.kind {
+                    // A thing that has become a part is still missed when it goes.
+                    if old.kind != new.kind || (old.role != new.role && new.role == Role::Plain) {
                         next.misknown.entry(id).or_insert_with(|| as_before(id));
                     }
                 }
                 (old, new) => {
                     let known = next.misknown.remove(&id);
                     next.told.set(id, None);
-                    if let Some(old) = old.filter(|old| old.role != Role::Plain || filter.asks_for(before, old))
+                    if let Some(old) =
+                        old.filter(|old| old.role != Role::Plain || known.is_some() || filter.asks_for(before, old))
                         && let Some(Known { kind, path }) = known.unwrap_or_else(|| as_before(id))
                     {
                         let path = path.unwrap_or_else(|| before.path(id).into());

@@ -1,6 +1,6 @@
 use crate::world::World;
 use serde_json::Value;
-use stage_model::delta::{Backlog, Baseline, Delta};
+use stage_model::delta::{Baseline, Delta, Occasion};
 use stage_model::draft::Draft;
 use stage_model::entry::goes_without_saying;
 use stage_model::frame::Frame;
@@ -67,7 +67,7 @@ fn a_snapshot_plus_its_deltas_is_the_later_snapshot_however_they_were_cut() {
                 &baseline,
                 world.frame.clone(),
                 &Scope::default(),
-                if is_last || world.random.bool() { Backlog::Report } else { Backlog::Count },
+                if is_last || world.random.bool() { Occasion::Asked } else { Occasion::Step { parties: &[3, 5] } },
                 if is_last { 20_000 } else { 40 },
                 &mut draft,
             )

@@ -4,7 +4,7 @@ use super::snapshot::{await_vocabulary, capture};
 use crate::cursors::Kept;
 use crate::server::Session;
 use stage_model::Result;
-use stage_model::delta::{Backlog, Baseline, Delta};
+use stage_model::delta::{Baseline, Delta, Occasion};
 use stage_model::draft::Draft;
 use stage_model::event::{self, EventKind};
 use stage_model::frame::Frame;
@@ -31,7 +31,7 @@ pub fn delta(session: &mut Session, query: DeltaQuery) -> Result<Answer> {
     await_vocabulary(session, &query.scope.filter.groups);
     let scope = query.scope.clone();
     let frame = session.on_main(move |game| capture(game, &scope))?;
-    changes(session, &since.unwrap_or_default(), frame, &query.scope, Backlog::Report, draft)
+    changes(session, &since.unwrap_or_default(), frame, &query.scope, Occasion::Asked, draft)
 }
 
 /// Completes `draft` with what changed, and makes that the caller's baseline.
@@ -40,7 +40,7 @@ pub fn changes(
     since: &Baseline,
     frame: Frame,
     scope: &Scope,
-    backlog: Backlog,
+    occasion: Occasion,
     mut draft: Draft,
 ) -> Result<Answer> {
     let scene = |frame: &Frame| frame.scene.map(|scene| frame.node(scene).serial);
@@ -68,7 +68,7 @@ pub fn changes(
         }
     }
     let first_change = draft.items.len();
-    let delta = Arc::new(Delta::new(since, frame, scope, backlog, session.budget, &mut draft)?);
+    let delta = Arc::new(Delta::new(since, frame, scope, occasion, session.budget, &mut draft)?);
     events.by_ref().take(session.budget / 10).for_each(|(_, place, event)| draft.push_at("events", place, event));
     draft.leave_out("events", lost + events.count());
     let baseline = Arc::new(delta.baseline(usize::MAX));

@@ -4,10 +4,13 @@ use super::delta::changes;
 use super::snapshot::{await_vocabulary, capture};
 use crate::game::{Game, ticks_in};
 use crate::server::Session;
+use crate::shared::Shared;
 use crate::step::{Progress, Step};
 use stage_model::condition::Condition;
-use stage_model::delta::{Backlog, Baseline};
+use stage_model::delta::{Baseline, Occasion};
 use stage_model::draft::Draft;
+use stage_model::event::EventKind;
+use stage_model::frame::Frame;
 use stage_model::perspective::Scope;
 use stage_model::show::Fields;
 use stage_model::{Result, fail, fields, refuse};
@@ -19,6 +22,7 @@ use std::time::{Duration, Instant};
 
 /// Some clients give up on a call after a minute.
 const CALL_LIMIT: Duration = Duration::from_secs(44);
+const TELLING_EVENTS: u64 = 16;
 const UNTIL_SECONDS: f64 = 60.0;
 
 pub fn play(session: &mut Session, play: Play) -> Result<Answer> {
@@ -97,7 +101,17 @@ fn step(session: &mut Session, play: Play) -> Result<Answer> {
                 .into(),
         );
     }
-    changes(session, &baseline, frame, &Scope::default(), Backlog::Count, Draft::new(head))
+    let parties =
+        if head.get("until_met") == Some(&true.into()) { parties_in_last_tick(shared, &frame) } else { Vec::new() };
+    changes(session, &baseline, frame, &Scope::default(), Occasion::Step { parties: &parties }, Draft::new(head))
+}
+
+fn parties_in_last_tick(shared: &Shared, frame: &Frame) -> Vec<u64> {
+    let (latest, _) = shared.recorder.events(frame.event_count.saturating_sub(TELLING_EVENTS)..frame.event_count);
+    let telling = latest
+        .into_iter()
+        .filter(|event| event.tick == frame.tick && matches!(event.kind, EventKind::Signal | EventKind::Contact));
+    telling.flat_map(|event| [event.node, event.other]).flatten().map(|party| party.serial).collect()
 }
 
 /// Time does not move unless all of it is in order.

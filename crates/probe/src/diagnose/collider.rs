@@ -103,7 +103,7 @@ impl Collider {
     }
 
     /// An area that changes gravity, damping or sound is of use without any signal.
-    pub fn has_effect(&self, scene: &Scene) -> bool {
+    fn has_effect(&self, scene: &Scene) -> bool {
         AREA_EFFECTS.iter().any(|effect| scene.raw(self.id, effect).booleanize())
     }
 

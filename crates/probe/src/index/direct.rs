@@ -77,6 +77,8 @@ getter!(layer_3d, CollisionObject3D, get_collision_layer, 3905245786, i64);
 getter!(mask_3d, CollisionObject3D, get_collision_mask, 3905245786, i64);
 getter!(layer_2d, CollisionObject2D, get_collision_layer, 3905245786, i64);
 getter!(mask_2d, CollisionObject2D, get_collision_mask, 3905245786, i64);
+getter!(shape_owners_3d, CollisionObject3D, get_shape_owners, 969006518, PackedInt32Array);
+getter!(shape_owners_2d, CollisionObject2D, get_shape_owners, 969006518, PackedInt32Array);
 getter!(velocity_3d, CharacterBody3D, get_velocity, 3360562783, Vector3);
 getter!(on_floor_3d, CharacterBody3D, is_on_floor, 36873697, bool);
 getter!(on_wall_3d, CharacterBody3D, is_on_wall, 36873697, bool);

@@ -109,10 +109,11 @@ impl Followed {
             && !self.own.as_ref().is_some_and(Extent::is_costly)
     }
 
-    /// Whether it has collision shapes as nodes, and `is_far` holds for each one's box and transform.
+    /// Whether all its collision shapes are nodes, and `is_far` holds for each one's box and transform.
     pub fn has_only_far_shapes(&self, sizes: &mut ShapeSizes, is_far: impl Fn(Corners, Affine3A) -> bool) -> bool {
-        let mut shapes = self.shapes.iter().filter_map(|part| part.measure(sizes));
-        !self.shapes.is_empty() && shapes.all(|(corners, transform)| is_far(corners, transform))
+        let mut shapes = self.shapes.iter().map(|part| part.measure(sizes));
+        shapes.all(|shape| shape.is_some_and(|(corners, transform)| is_far(corners, transform)))
+            && self.handle.shape_owner_count() == Some(self.shapes.len())
     }
 
     fn read_bounds(&mut self, physical: &mut Physical, sizes: &mut ShapeSizes) {

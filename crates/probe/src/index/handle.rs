@@ -95,6 +95,21 @@ impl Handle {
         physical.set(flag::ON_WALL, on_wall);
     }
 
+    /// Of a body or an area: one for each shape node, and those that a script has made.
+    pub fn shape_owner_count(&self) -> Option<usize> {
+        let owners = match self {
+            Handle::Collider3D(body) => direct::shape_owners_3d(body),
+            Handle::Character3D(body) => direct::shape_owners_3d(body),
+            Handle::Rigid3D(body) => direct::shape_owners_3d(body),
+            Handle::Bone3D(body) => direct::shape_owners_3d(body),
+            Handle::Collider2D(body) => direct::shape_owners_2d(body),
+            Handle::Character2D(body) => direct::shape_owners_2d(body),
+            Handle::Rigid2D(body) => direct::shape_owners_2d(body),
+            Handle::Nowhere | Handle::Spatial(_) | Handle::Grid(_) | Handle::Item(_) => return None,
+        };
+        Some(owners.len())
+    }
+
     pub fn read_layers(&self, physical: &mut Physical) {
         fn of_3d(body: &Gd<impl Inherits<CollisionObject3D>>) -> (u32, u32) {
             (direct::layer_3d(body) as u32, direct::mask_3d(body) as u32)

@@ -88,7 +88,6 @@ pub struct KindFacts {
     pub is_viewport: bool,
     pub is_canvas_layer: bool,
     pub is_notifier: bool,
-    pub is_wheel: bool,
     pub(super) may_have_internal_children: bool,
     /// It counts in the bounds of the thing that it belongs to. Particles do not: their box is a guess.
     pub(super) gives_size: bool,
@@ -155,7 +154,6 @@ fn study(class: &GString, script: Option<&Gd<Script>>) -> KindFacts {
         is_viewport: is_a("Viewport"),
         is_canvas_layer: is_a("CanvasLayer"),
         is_notifier: is_a("VisibleOnScreenNotifier2D") || is_a("VisibleOnScreenNotifier3D"),
-        is_wheel: is_a("VehicleWheel3D"),
         may_have_internal_children: !["Node", "Node2D", "Node3D"].iter().any(|plain| class == plain)
             && !is_a("CollisionObject3D")
             && !is_a("CollisionObject2D"),

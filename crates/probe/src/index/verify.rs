@@ -83,7 +83,7 @@ impl Index {
     }
 
     /// Makes one group's members exactly the engine's.
-    pub fn verify_group(&mut self, group: &str) {
+    fn verify_group(&mut self, group: &str) {
         let has_group = |index: &Index, id: NodeId| index.frame.node(id).groups.iter().any(|name| name == group);
         let mut members = 0;
         // As plain values, which spares a check of each node.

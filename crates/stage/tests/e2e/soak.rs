@@ -113,7 +113,8 @@ impl Caller {
                 assert!(was_known == (section == "changed") && truth.get(path) == Some(position), "{path} in {delta}");
             }
         }
-        if keys(&delta["omitted"]).iter().all(|section| ["events", "watched"].contains(section)) {
+        let has_all_changes = keys(&delta["omitted"]).iter().all(|section| ["events", "watched"].contains(section));
+        if has_all_changes && delta.get("earlier_changes").is_none() {
             assert_eq!(self.known, truth, "{delta}");
         }
     }

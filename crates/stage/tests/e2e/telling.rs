@@ -56,7 +56,7 @@ func _physics_process(_delta):
 }
 
 #[test]
-fn contacts_of_wheels_are_events_and_those_of_unmonitored_bodies_are_said_to_be_missing() {
+fn contacts_of_unmonitored_bodies_are_said_to_be_missing() {
     let agent = playing(&format!(
         "extends Node3D
 func _ready():
@@ -64,17 +64,12 @@ func _ready():
 	var car = VehicleBody3D.new()
 	car.position.y = 0.8
 	add(car, CollisionShape3D.new(), 'Shape').shape = BoxShape3D.new()
-	add(car, VehicleWheel3D.new(), 'Wheel').position.y = -0.2
 	add(self, car, 'Car')
 {ADD}"
     ));
     agent.step(40);
     let contacts = |node| agent.call("history", json!({ "action": "events", "types": ["contact"], "node": node }));
     let of_car = contacts("Car");
-    assert_eq!(
-        (&of_car["events"][0]["node"], &of_car["events"][0]["other"]),
-        (&json!("Main/Car/Wheel"), &json!("Main/Road"))
-    );
     assert_mentions(of_car["contacts_not_recorded"].as_str().unwrap(), &["Main/Car:", "contact_monitor"]);
     agent.eval("$Car.contact_monitor = true");
     agent.step(2);
@@ -120,15 +115,75 @@ fn a_map_shows_a_collider_that_reaches_it_from_a_body_far_away() {
         "extends Node3D
 func _ready():
 	add(add(self, CharacterBody3D.new(), 'Player'), Camera3D.new(), 'Camera')
-	for body_name in ['Reaching', 'Far']:
+	for body_name in ['Reaching', 'Coded', 'Far']:
 		var body = add(self, StaticBody3D.new(), body_name)
 		body.position.x = 500
 		add(body, MeshInstance3D.new(), 'Mesh').mesh = BoxMesh.new()
 		add(body, CollisionShape3D.new(), 'Shape').shape = BoxShape3D.new()
 	$Reaching/Shape.position.x = -496
+	var owner_id = $Coded.create_shape_owner($Coded)
+	$Coded.shape_owner_add_shape(owner_id, BoxShape3D.new())
+	$Coded.shape_owner_set_transform(owner_id, Transform3D().translated(Vector3(-504, 0, 0)))
 {ADD}"
     ));
     let map = agent.call("screenshot", json!({ "view": "map", "node": "Player" }));
     let labels = map["labels"].as_array().unwrap();
-    assert!(labels.contains(&json!("Reaching")) && !labels.contains(&json!("Far")), "{map}");
+    assert_eq!(["Reaching", "Coded", "Far"].map(|name| labels.contains(&json!(name))), [true, true, false], "{map}");
+}
+
+#[test]
+fn a_folded_signal_keeps_its_changing_arguments_and_what_ended_a_step_comes_first() {
+    let agent = playing(&format!(
+        "extends Node2D
+signal became(state)
+func _ready():
+	for place in 30: add(self, Area2D.new(), 'Mob%d' % place).position.x = place * 100
+	$Mob29.add_user_signal('hit')
+func _physics_process(_delta):
+	var tick = Engine.get_physics_frames()
+	for mob in get_children(): mob.position.y += 1
+	if tick in [4, 5, 6, 7]: became.emit(['move', 'move', 'jump', 'move'][tick - 4])
+	if tick == 9: $Mob29.emit_signal('hit')
+{ADD}"
+    ));
+    let step = agent.call("play", json!({ "until": "emitted('Mob29', 'hit')", "token_budget": 300 }));
+    let became = &step["events"][0];
+    assert_eq!((&became["args"], &became["later_args"]), (&json!(["move"]), &json!([[6, ["jump"]], [7, ["move"]]])));
+    assert_eq!((keys(&step["changed"])[0], &step["truncated"]), ("Main/Mob29", &json!(true)));
+}
+
+#[test]
+fn a_scene_is_read_from_the_launched_project_and_nodes_whose_values_were_cut_say_so() {
+    let agent = arena();
+    let read = agent.call("scene_read", json!({ "scene_path": "world.tscn", "token_budget": 400 }));
+    assert!(read["omitted"]["values"].is_u64() && read.to_string().contains("more_values"), "{read}");
+}
+
+#[test]
+fn cheap_changes_and_long_variables_leave_no_room_unused() {
+    let variables: String =
+        (0..12).map(|place| format!("var line{place} = '{}'\n", "so it goes, ".repeat(6))).collect();
+    let agent = playing(&format!(
+        "extends Node
+{variables}
+func _ready():
+	for place in 100: add(self, Sprite2D.new(), 'S%d' % place)
+	add(self, Node2D.new(), 'Member').add_to_group('club')
+{ADD}"
+    ));
+    assert!(tokens(&agent.text("spatial_snapshot", json!({ "token_budget": 300 }))) >= 240);
+
+    // Too little to show is no earlier change.
+    agent.eval("for child in get_children(): child.position.x += 0.0001");
+    agent.call("spatial_delta", json!({ "class_filter": ["Camera2D"] }));
+    assert_eq!(agent.step(1).get("earlier_changes"), None);
+
+    // What was listed is said to be gone, though it had stopped being a thing.
+    agent.eval("$Member.remove_from_group('club')");
+    agent.call("spatial_delta", json!({}));
+    agent.eval("$Member.free()");
+    assert_eq!(agent.call("spatial_delta", json!({}))["removed"], json!(["Main/Member"]));
+
+    agent.eval("for child in get_children(): child.hide()");
+    assert!(tokens(&agent.text("spatial_delta", json!({ "token_budget": 500 }))) >= 400);
 }

@@ -6,7 +6,7 @@ use godot::classes::*;
 use godot::prelude::*;
 use stage_model::fields;
 use stage_model::node::NodeId;
-use stage_model::show::Fields;
+use stage_model::show::{self, Fields};
 
 /// The node's own facts or, if it is of none of these classes, those of its parts that are.
 fn own_or_parts(sheet: &mut Sheet, classes: &[&str], describe: fn(&Sheet, NodeId) -> Option<Fields>) {
@@ -98,6 +98,7 @@ pub fn navigation(sheet: &mut Sheet) {
                     path.as_slice().get($agent.get_current_navigation_path_index() as usize..).unwrap_or_default();
                 let mut facts = sheet.pick(id, &["target_position"]);
                 facts.insert("target_reached".into(), $agent.is_target_reached().into());
+                facts.insert("path_length".into(), show::rounded($agent.get_path_length(), 2));
                 facts.insert("path_ahead".into(), sheet.few(ahead, |point| sheet.show(*point)));
                 if let Some(end) = path.as_slice().last() {
                     let reachable =

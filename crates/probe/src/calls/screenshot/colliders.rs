@@ -129,7 +129,7 @@ pub fn gather(index: &Index, frame: &Frame, sheet: &Sheet, csg: &[NodeId]) -> Ga
                 let [low, high] = transformed(corners, to_sheet * transform).map(Vec3::truncate);
                 low.cmpgt(sheet.area[1]).any() || high.cmplt(sheet.area[0]).any()
             };
-            frame.kind(id).family == Family::Map || !index.has_only_far_shapes(id, &mut sizes, is_far)
+            !index.has_only_far_shapes(id, &mut sizes, is_far)
         })
     };
     let mut ids: Vec<NodeId> = frame.of_kind(collides).filter(may_show).chain(csg.iter().copied()).collect();
