@@ -47,7 +47,7 @@ impl Target {
 
     /// The control that ends the click's way before it gets here.
     fn interceptor(&self, scene: &Scene) -> Option<NodeId> {
-        let stops = |&id: &NodeId| scene.cast(id).is_some_and(|control| filter(&control) == MouseFilter::STOP);
+        let stops = |&id: &NodeId| scene.cast(id).is_some_and(|control| filter(control) == MouseFilter::STOP);
         let is_holder = |id: NodeId| scene.is(id, "SubViewportContainer") && scene.holds(id, self.id);
         match self.control {
             _ if self.reached.contains(&self.id) => None,
@@ -250,7 +250,7 @@ pub fn intercepted(scene: &Scene, target: &Target) -> Option<Cause> {
     };
     let unseen = if is_unseen(scene, other) { "Though invisible, this" } else { "This" };
     let why = format!("{unseen} {} takes the click meant for {name}, {how}.", scene.frame.kind(other).class);
-    let value = if filter(&control) == MouseFilter::STOP { "stop" } else { "pass" };
+    let value = if filter(control) == MouseFilter::STOP { "stop" } else { "pass" };
     Some(cause(other, "mouse_filter", value, why, "Set it to ignore, or hide or move it."))
 }
 
