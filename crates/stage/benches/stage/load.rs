@@ -5,17 +5,21 @@ mod soak;
 
 use crate::measure::*;
 use crate::support::Sandbox;
+use serde_json::json;
 use std::time::Instant;
 
 const LENGTH_VARIABLE: &str = "STAGE_BENCH_SECONDS";
 
 pub fn run() {
     let seconds: u64 = std::env::var(LENGTH_VARIABLE).map_or(600, |seconds| seconds.parse().expect(LENGTH_VARIABLE));
-    // A small cap, so that the recording is full early on.
-    let sandbox = Sandbox::new().with_variable("STAGE_RECORDING_MB", 2);
+    // The two things that grow up to a cap start full, or soon are: the inputs kept for `export`, and the recording.
+    let owner = soak::owner(&Sandbox::new().with_variable("STAGE_RECORDING_MB", 2));
+    for _ in 0..10 {
+        owner.call("play", json!({ "input": vec![json!({ "key": "F9" }); 5000] }));
+    }
     let (started, mut samples) = (Instant::now(), Vec::new());
     let checks = soak::soak(
-        &sandbox,
+        &owner,
         |_| started.elapsed().as_secs() < seconds,
         |game, servers| {
             if started.elapsed().as_secs() >= samples.len() as u64 {

@@ -223,11 +223,16 @@ impl Caller {
     }
 }
 
+/// The agent that has launched the game, frozen.
+pub fn owner(sandbox: &Sandbox) -> Agent {
+    sandbox.playing(&sandbox.project("game", include_str!("scenes/procession.gd"), ""))
+}
+
 /// Goes on while `more` says so of the rounds that a caller has done, and gives the number of checks passed.
 ///
 /// `meanwhile` is called again and again, with the process ids of the game and the servers.
-pub fn soak(sandbox: &Sandbox, more: impl Fn(usize) -> bool + Sync, mut meanwhile: impl FnMut(u64, &[u64])) -> usize {
-    let owner = sandbox.playing(&sandbox.project("game", include_str!("scenes/procession.gd"), ""));
+pub fn soak(owner: &Agent, more: impl Fn(usize) -> bool + Sync, mut meanwhile: impl FnMut(u64, &[u64])) -> usize {
+    let sandbox = &owner.sandbox;
     owner.step(LIFE);
     owner.call("play", json!({ "mode": "resume" }));
     let game = owner.call("game", json!({ "action": "status" }))["pid"].as_u64().unwrap();
