@@ -5,17 +5,15 @@ mod news;
 
 pub use baseline::Baseline;
 
-use crate::draft::Draft;
+use crate::Result;
+use crate::draft::{Draft, Item};
 use crate::frame::Frame;
 use crate::node::{NodeId, Role};
 use crate::perspective::{Scope, Sight, Vantage};
 use crate::rank::{Candidate, Labels, rank};
-use crate::{Result, show};
+use crate::show::{least_tokens_of, least_tokens_of_text};
 use news::News;
 use rustc_hash::FxHashMap;
-
-/// No path in a reply is cheaper than this.
-const TOKENS_PER_PATH: usize = 2;
 
 #[derive(Clone, Copy)]
 pub enum Occasion<'a> {
@@ -71,8 +69,8 @@ impl Delta {
             let has_room = least_tokens <= budget;
             match news {
                 _ if has_room && news.draft(&unreported, draft) => {
-                    let fields = draft.items.last().and_then(|item| item.value.as_object());
-                    least_tokens += TOKENS_PER_PATH + fields.map_or(0, show::least_tokens);
+                    let Item { key, value, .. } = &draft.items[draft.items.len() - 1];
+                    least_tokens += 1.max(key.as_deref().map_or(0, least_tokens_of_text) + least_tokens_of(value));
                     drafted.push(news);
                 }
                 _ if !has_room && news.shows(&unreported) => *beyond.entry(news.section(&unreported)).or_default() += 1,

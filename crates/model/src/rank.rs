@@ -8,7 +8,6 @@ use rustc_hash::FxHashMap;
 
 /// How many of a kind are listed before any kind gets more.
 pub const FEW: u32 = 4;
-const FEW_OF_SCENERY: u32 = 2;
 /// Over a world, all controls together count as this many kinds, so that a panel of options does not hide the game.
 const KINDS_OF_CONTROL: u32 = 2;
 
@@ -101,10 +100,6 @@ impl Candidate {
         let nearness = if by_distance { distance << 32 } else { 0 } | tag.serial & u64::from(u32::MAX);
         Self { id, label, interest, family, sighting, is_control, nearness, place_in_kind: 0 }
     }
-
-    fn is_among_the_few(&self) -> bool {
-        self.place_in_kind < if self.interest == Interest::Plays { FEW } else { FEW_OF_SCENERY }
-    }
 }
 
 pub fn rank(candidates: &mut [Candidate], labels: &Labels, vantage: &Vantage) {
@@ -131,7 +126,7 @@ pub fn rank(candidates: &mut [Candidate], labels: &Labels, vantage: &Vantage) {
         let bits = |value: bool| u64::from(value);
         let order = bits(sighting.sight != Sight::In) << 50
             | bits(interest == Interest::Hidden) << 49
-            | bits(!candidate.is_among_the_few()) << 48
+            | bits(place_in_kind >= FEW) << 48
             | (interest as u64) << 44
             | u64::from(place_in_kind) << 8
             | precedence << 1

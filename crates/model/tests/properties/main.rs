@@ -3,6 +3,7 @@
 mod conditions;
 mod damage;
 mod deltas;
+mod estimates;
 mod recordings;
 mod references;
 mod world;

@@ -39,7 +39,7 @@ pub fn gather(game: &mut Game, query: &SpatialQuery) -> Result<Surroundings> {
     index.verify_for(&query.filter.class_filter, &query.filter.groups);
     query.filter.check(&game.shared.vocabulary())?;
     let ends = Ends::new(index, query)?;
-    let frame = index.capture_only(ends.from.node.as_slice());
+    let frame = &index.frame;
     let region = match (query.radius, ends.to, ends.from.node) {
         (Some(radius), ..) => Region::Sphere(radius),
         _ if query.query_type == QueryType::Nearest => Region::Everywhere,
@@ -51,6 +51,7 @@ pub fn gather(game: &mut Game, query: &SpatialQuery) -> Result<Surroundings> {
             }
         },
         (_, _, id) => {
+            let frame = index.capture_only(id.as_slice());
             match id.and_then(|id| frame.place(id)).filter(|place| place.physical.bounds != [Vec3::ZERO; 2]) {
                 Some(place) => Region::Box(world_box(place.physical)),
                 None => {
@@ -59,7 +60,6 @@ pub fn gather(game: &mut Game, query: &SpatialQuery) -> Result<Surroundings> {
             }
         }
     };
-    drop(frame);
     // Bounds cost several times as much as a position, so `nearest` chooses without them.
     let candidates = match &region {
         Region::Everywhere => Some(nearest(index, query, &ends)),
