@@ -265,7 +265,7 @@ fn a_read_only_server_changes_nothing() {
 
 #[test]
 fn eight_callers_at_once_each_get_a_right_answer() {
-    crate::soak::soak(&soak::owner(&Sandbox::new()), |rounds| rounds < 3, |_, _| {});
+    crate::soak::soak(&crate::soak::owner(&Sandbox::new()), |rounds| rounds < 3, |_, _| {});
 }
 
 #[test]
