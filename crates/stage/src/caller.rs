@@ -61,7 +61,7 @@ impl Caller {
         progress: &dyn Fn(u64, u64) -> bool,
     ) -> Result<Heard> {
         if !game.is_alive() {
-            return Err(games::ended(self, game));
+            return Err(games::ending::ended(self, game));
         }
         let idle = {
             let mut memory = self.memory();

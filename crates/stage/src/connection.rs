@@ -93,7 +93,7 @@ impl Trouble {
                 Failure::new(format!("Game {id} is stalled: its whole process is suspended. game stop still works."))
             }
             // A dying process closes its sockets a moment before its end is known.
-            _ if games::wait_until(Duration::from_secs(1), || !game.is_alive()) => games::ended(caller, game),
+            _ if games::wait_until(Duration::from_secs(1), || !game.is_alive()) => games::ending::ended(caller, game),
             Trouble::Starting => Failure::new(format!("Game {id} is still starting. Call again.")),
             Trouble::Io(error) => Failure::new(format!(
                 "Game {id} dropped the connection ({error}); it may be restarting, or have {MAX_CONNECTIONS} already. Call again."

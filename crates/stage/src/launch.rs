@@ -185,13 +185,13 @@ fn first_answer(call: &Call, game: &GameDir, old_key: Option<String>, imported: 
     let mut heard = settled.and_then(|_| call.ask(game, wire::Call::Settle)).map_err(|failure| {
         if !game.is_alive() {
             let how = game.read::<Exit>().map_or("ended".into(), |exit| exit.how);
-            return Failure::new(format!("The game {how} while starting.\n{}", games::start_up_fault(game)));
+            return Failure::new(format!("The game {how} while starting.\n{}", games::ending::start_up_fault(game)));
         }
         if listening() && !in_time(0, 0) {
             return Failure::new(format!("Game {} has not reached its second frame: it is loading, or stalled. Try game status, logs or game stop.", game.id()));
         }
         stop(call, game).ok();
-        Failure::new(format!("The game did not start. {}", if listening() || game.log().exists() { failure.message } else { games::last_lines(game) }))
+        Failure::new(format!("The game did not start. {}", if listening() || game.log().exists() { failure.message } else { games::ending::last_lines(game) }))
     })?;
     if let Answer::Draft(draft) = &mut heard.answer {
         draft.head.shift_insert(0, "game".into(), game.id().into());

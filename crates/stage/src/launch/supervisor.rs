@@ -39,7 +39,7 @@ pub fn supervise(game: &GameDir) -> Result<()> {
         let request = fs::read_to_string(game.stop_request()).unwrap_or_default();
         fs::remove_file(game.stop_request()).ok();
         if request != RESTART {
-            games::lay_to_rest(game, &Exit { project: launch.project, how, crashed });
+            games::ending::lay_to_rest(game, &Exit { project: launch.project, how, crashed });
             return Ok(());
         }
         game.remove::<Record>();

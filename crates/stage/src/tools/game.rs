@@ -49,7 +49,7 @@ fn run(call: &Call, Params { action, options }: Params) -> Result<Reply> {
         Action::Stop => {
             let game = pick()?;
             if !game.is_alive() {
-                return Err(games::ended(call.caller, &game));
+                return Err(games::ending::ended(call.caller, &game));
             }
             launch::stop(call, &game)?;
             Ok(reply::fit_draft(call.budget, &Draft::new(fields! { "game": game.id(), "stopped": true })))

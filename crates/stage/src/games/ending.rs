@@ -1,0 +1,90 @@
+//! What became of a game that is over.
+
+use super::how_to_start;
+use crate::caller::Caller;
+use stage_model::Failure;
+use stage_model::log::LogMark;
+use stage_model::show::shorten;
+use stage_wire::clips::Clips;
+use stage_wire::game_dir::{Exit, GameDir, Launch, Record};
+use std::fs;
+use std::path::PathBuf;
+
+pub(super) fn exit_of(game: &GameDir) -> Option<Exit> {
+    game.read::<Exit>().or_else(|| {
+        let project = game.read::<Record>().filter(|_| !game.is_alive())?.project;
+        let reported_crash = || {
+            let log = stage_wire::log_file::read(&game.log());
+            log.entries().any(|entry| entry.message.text.contains("Program crashed"))
+        };
+        // The editor's Stop button kills the process.
+        let (how, crashed) = match game.read::<Launch>() {
+            Some(_) => ("ended without warning: it crashed or was killed", true),
+            None if reported_crash() => ("crashed", true),
+            None => ("ended abruptly with no crash report, as when the editor stops it", false),
+        };
+        let exit = Exit { project, how: how.into(), crashed };
+        lay_to_rest(game, &exit);
+        game.read::<Exit>()
+    })
+}
+
+/// Leaves only what explains the game's end.
+pub fn lay_to_rest(game: &GameDir, exit: &Exit) {
+    let clip = exit.crashed.then(|| Clips(&game.home()).salvage(game, &format!("{}-crash", game.id()))).flatten();
+    let how =
+        clip.map_or(exit.how.clone(), |clip| format!("{}; clip \"{}\" holds what led to it", exit.how, clip.name));
+    game.write(&Exit { how, ..exit.clone() }).ok();
+    fs::remove_dir_all(game.journal()).ok();
+    game.remove::<Record>();
+    fs::remove_dir_all(game.private_data()).ok();
+}
+
+pub(super) fn told_mark(caller: &Caller, game: &GameDir) -> PathBuf {
+    game.path().join(format!("told-{:x}", stage_wire::home::hash(&caller.name)))
+}
+
+/// Why a call cannot be answered by a game that is over.
+pub fn ended(caller: &Caller, game: &GameDir) -> Failure {
+    let id = game.id();
+    match exit_of(game) {
+        Some(exit) if exit.crashed => {
+            fs::write(told_mark(caller, game), "").ok();
+            let again = if game.read::<Launch>().is_some() { "game restart" } else { "Play in the editor" };
+            Failure::new(format!(
+                "Game {id} {}. logs has more; {again} starts it again. Last lines:\n{}",
+                exit.how,
+                last_lines(game)
+            ))
+        }
+        Some(exit) => Failure::new(format!("Game {id} is not running: it {}. {}", exit.how, how_to_start())),
+        None => Failure::new(format!("Game {id} is not running. {}", how_to_start())),
+    }
+}
+
+/// The error that broke start-up, or else the end of the output.
+pub fn start_up_fault(game: &GameDir) -> String {
+    let log = stage_wire::log_file::read(&game.log());
+    let errors = log.errors_since(LogMark::default());
+    errors
+        .iter()
+        .find(|entry| entry.message.breaks_start_up())
+        .map_or_else(|| last_lines(game), |entry| entry.message.sentence())
+}
+
+/// Without the engine's native stack, which says nothing to a game's author and would push out what does.
+pub fn last_lines(game: &GameDir) -> String {
+    let output = String::from_utf8_lossy(&fs::read(game.output()).unwrap_or_default()).into_owned();
+    let noise = ["[", "====", "Godot Engine v", "Engine version", "Dumping the backtrace", "-- END"];
+    let telling = |line: &&str| !line.trim().is_empty() && !noise.iter().any(|start| line.starts_with(start));
+    let mut lines: Vec<String> =
+        output.lines().rev().filter(telling).take(8).map(|line| shorten(line.trim(), 160).into()).collect();
+    if lines.is_empty() {
+        let log = stage_wire::log_file::read(&game.log());
+        let mut entries: Vec<_> = log.entries().collect();
+        entries.sort_by_key(|entry| std::cmp::Reverse(entry.last_seen));
+        lines = entries.iter().take(5).map(|entry| entry.message.sentence()).collect();
+    }
+    lines.reverse();
+    lines.join("\n")
+}
