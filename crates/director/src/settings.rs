@@ -12,11 +12,13 @@ pub struct Settings {
     root: PathBuf,
     /// By `section/key`, as written.
     values: FxHashMap<String, String>,
+    /// The keys that end in feature tags, in the order that Godot tries them.
+    with_features: Vec<String>,
 }
 
 impl Settings {
     pub fn read(root: &Path) -> io::Result<Settings> {
-        let mut settings = Settings { root: root.into(), values: FxHashMap::default() };
+        let mut settings = Settings { root: root.into(), values: FxHashMap::default(), with_features: Vec::new() };
         for bytes in [fs::read(root.join("project.godot"))?, fs::read(root.join("override.cfg")).unwrap_or_default()] {
             settings.add(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}'));
         }
@@ -33,7 +35,9 @@ impl Settings {
                 section = header.split(']').next().unwrap_or_default().trim();
             } else if let Ok((key, value)) = scan_assignment(bytes, at) {
                 end = line_end(bytes, value.end);
-                self.values.insert(format!("{section}/{}", unquote(&text[key])), text[value].into());
+                let key = format!("{section}/{}", unquote(&text[key]));
+                self.with_features.extend(key.contains('.').then(|| key.clone()));
+                self.values.insert(key, text[value].into());
             }
             at = skip_blank(bytes, end);
         }
@@ -42,6 +46,15 @@ impl Settings {
     /// A string without its quotes, or any other value as written.
     pub fn get(&self, key: &str) -> Option<String> {
         self.values.get(key).map(|raw| unquote(raw).into())
+    }
+
+    /// The same in a game that has these feature tags.
+    pub fn get_with_features(&self, key: &str, features: &[String]) -> Option<String> {
+        let applies = |other: &&String| {
+            let mut parts = other.split('.');
+            parts.next() == Some(key) && parts.any(|tag| features.iter().any(|feature| feature == tag.trim()))
+        };
+        self.get(self.with_features.iter().find(applies).map_or(key, String::as_str))
     }
 
     /// Where Godot keeps what it has imported.

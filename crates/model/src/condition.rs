@@ -1,6 +1,7 @@
 //! The one language of `until`, watches, searches and expectations: CEL, over facts of a frame.
 
 mod compile;
+mod operators;
 
 use crate::filter::Vocabulary;
 use crate::frame::Frame;
@@ -8,7 +9,7 @@ use crate::node::NodeId;
 use crate::perspective::Spot;
 use crate::reference::Binding;
 use crate::{Failure, Result, fail, suggest};
-use cel::{Context, IdedExpr};
+use cel::{Context, ExecutionError, IdedExpr};
 use serde_json::Value;
 use std::sync::{Arc, LazyLock};
 
@@ -16,6 +17,8 @@ use std::sync::{Arc, LazyLock};
 pub trait Facts {
     fn frame(&self) -> &Frame;
     fn property(&mut self, id: NodeId, path: &[String]) -> Result<Value>;
+    /// The number that this name stands for, if the property holds an enum.
+    fn enum_number(&mut self, id: NodeId, path: &[String], name: &str) -> Result<Option<i64>>;
     fn spot(&mut self, id: NodeId) -> Result<Spot>;
     fn count(&mut self, group: &str) -> usize;
     /// Makes sure that the signal is heard from now on, or says why it cannot be.
@@ -28,6 +31,8 @@ pub trait Facts {
 #[derive(Clone, Debug, PartialEq)]
 enum Operand {
     Property(usize, Vec<String>),
+    /// Text that a property is compared with, and which may so be a name of its enum.
+    Name(usize, Vec<String>, String),
     Distance(usize, usize),
     Exists(usize),
     Emitted(usize, String),
@@ -55,17 +60,7 @@ pub enum Verdict {
     Lacks(String),
 }
 
-static FUNCTIONS: LazyLock<Context> = LazyLock::new(|| {
-    let mut context = Context::default();
-    let added = [
-        context.add_function("abs", |value: f64| value.abs()),
-        context.add_function("min", |a: f64, b: f64| a.min(b)),
-        context.add_function("max", |a: f64, b: f64| a.max(b)),
-        context.add_function("fmod", |a: f64, b: f64| a % b),
-    ];
-    assert!(added.iter().all(Result::is_ok), "CEL has none of these names");
-    context
-});
+static FUNCTIONS: LazyLock<Context> = LazyLock::new(operators::functions);
 
 impl Condition {
     pub fn new(source: &str) -> Result<Self> {
@@ -142,6 +137,10 @@ impl Condition {
                 self.describe(&values)
             ),
             (Err(error), None) => {
+                let error = match error {
+                    ExecutionError::FunctionError { message, .. } => message,
+                    other => other.to_string(),
+                };
                 fail!("The condition cannot be worked out: {error}. It read: {}.", self.describe(&values))
             }
         };
@@ -156,16 +155,17 @@ impl Condition {
 
     fn describe(&self, values: &[Option<Value>]) -> String {
         let name = |node: &usize| &self.nodes[*node].reference;
-        let parts = self.operands.iter().zip(values).map(|(operand, value)| {
+        let parts = self.operands.iter().zip(values).filter_map(|(operand, value)| {
             let operand = match operand {
                 Operand::Property(node, path) => format!("{}.{}", name(node), path.join(".")),
+                Operand::Name(_, _, text) => value.as_ref().filter(|value| value.is_i64()).map(|_| text.clone())?,
                 Operand::Distance(a, b) => format!("distance({}, {})", name(a), name(b)),
                 Operand::Exists(node) => format!("exists({})", name(node)),
                 Operand::Emitted(node, signal) => format!("emitted({}, {signal})", name(node)),
                 Operand::Count(group) => format!("count({group})"),
                 Operand::Frame => "frame".into(),
             };
-            format!("{operand} = {}", value.as_ref().map_or("(no such node)".into(), Value::to_string))
+            Some(format!("{operand} = {}", value.as_ref().map_or("(no such node)".into(), Value::to_string)))
         });
         parts.collect::<Vec<_>>().join(", ")
     }
@@ -178,6 +178,11 @@ impl Condition {
             Operand::Exists(node) => Some(self.nodes[*node].get(facts.frame()).map_or(true, |id| id.is_some()).into()),
             Operand::Property(node, path) => {
                 self.nodes[*node].get(facts.frame())?.map(|id| facts.property(id, path)).transpose()?
+            }
+            Operand::Name(node, path, text) => {
+                let id = self.nodes[*node].get(facts.frame())?;
+                let number = id.map(|id| facts.enum_number(id, path, text)).transpose()?.flatten();
+                Some(number.map_or_else(|| text.as_str().into(), Value::from))
             }
             Operand::Distance(a, b) => {
                 let (Some(a), Some(b)) = (self.nodes[*a].get(facts.frame())?, self.nodes[*b].get(facts.frame())?)
@@ -210,11 +215,11 @@ impl Condition {
     }
 }
 
-/// All numbers are doubles, so that whole and fractional ones mix freely.
 fn to_cel(value: &Value) -> cel::Value {
     match value {
         Value::Null => cel::Value::Null,
         Value::Bool(value) => (*value).into(),
+        Value::Number(number) if number.is_i64() => number.as_i64().unwrap_or_default().into(),
         Value::Array(items) => cel::Value::List(Arc::new(items.iter().map(to_cel).collect())),
         Value::Object(fields) => fields
             .iter()

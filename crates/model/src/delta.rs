@@ -53,7 +53,8 @@ impl Delta {
         let mut present = ranked(&frame, unreported.outdated().filter(|id| asked_for(*id)), scope, &mut vantage);
         let mut gone = unreported.gone_by_importance(&scope.filter);
         if let Occasion::Step { parties } = occasion {
-            let unmoved = present.extract_if(.., |id| !since.differs_from(&frame, *id));
+            let is_old_arrival = |id: NodeId| since.awaits(&frame, id) && !parties.contains(&frame.tag(id).serial);
+            let unmoved = present.extract_if(.., |id| !since.differs_from(&frame, *id) || is_old_arrival(*id));
             let earlier = unmoved.filter(|id| News::Present(*id).shows(&unreported)).count()
                 + gone.extract_if(.., |place| *place < since.gone_count()).count();
             present.sort_by_key(|id| !parties.contains(&frame.tag(*id).serial));
@@ -69,7 +70,10 @@ impl Delta {
             let has_room = least_tokens <= budget;
             match news {
                 _ if has_room && news.draft(&unreported, draft) => {
-                    let Item { key, value, .. } = &draft.items[draft.items.len() - 1];
+                    let Item { key, value, .. } = draft.items.last_mut().expect("the item just drafted");
+                    if matches!(news, News::Present(id) if since.awaits(&frame, id)) {
+                        value["earlier"] = true.into();
+                    }
                     least_tokens += 1.max(key.as_deref().map_or(0, least_tokens_of_text) + least_tokens_of(value));
                     drafted.push(news);
                 }

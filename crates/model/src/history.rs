@@ -1,20 +1,21 @@
 //! Questions to a recording.
 
 mod compare;
+mod facts;
 mod thin;
 mod track;
 
 pub use compare::{Difference, compare, overlap};
+pub use facts::Recorded;
 pub use track::track;
 
 use crate::children::Children;
-use crate::condition::{Condition, Facts, Verdict};
+use crate::condition::{Condition, Verdict};
 use crate::draft::Draft;
-use crate::event::{self, Event, EventKind};
+use crate::event::{Event, EventKind};
 use crate::filter::Vocabulary;
 use crate::frame::Frame;
 use crate::node::{Family, Node, NodeId};
-use crate::perspective::Spot;
 use crate::recording::{Moment, Recording};
 use crate::reference::{Binding, last_name};
 use crate::show::Fields;
@@ -73,43 +74,6 @@ fn never_there(recording: &Recording, ticks: &Ticks, reference: &str) -> Failure
     ))
 }
 
-impl Facts for Moment<'_> {
-    fn frame(&self) -> &Frame {
-        self.frame
-    }
-
-    fn property(&mut self, id: NodeId, path: &[String]) -> Result<Value> {
-        recorded(self.frame, id, path)
-    }
-
-    fn spot(&mut self, id: NodeId) -> Result<Spot> {
-        recorded(self.frame, id, &["global_position".into()])?;
-        Spot::of_node(self.frame, id).ok_or_else(|| Failure::new(format!("{} is in no world.", self.frame.path(id))))
-    }
-
-    fn count(&mut self, group: &str) -> usize {
-        self.frame.group_size(group)
-    }
-
-    fn listen(&mut self, id: NodeId, signal: &str) -> Result<()> {
-        let (serial, signals) = (self.frame.node(id).serial, &self.frame.kind(id).signals);
-        if signals.iter().any(|known| known == signal)
-            || self.frame.watched.contains_key(&(serial, event::listened(signal)))
-        {
-            return Ok(());
-        }
-        let unknown = suggest::unknown("recorded signal", signal, signals.iter().map(String::as_str));
-        fail!(
-            "{unknown} Other signals of {} are recorded once a spatial_watch condition names them; set from_frame after that.",
-            self.frame.path(id)
-        )
-    }
-
-    fn emitted(&self, serial: u64, signal: &str) -> bool {
-        self.events().any(|event| event.is_signal(serial, signal))
-    }
-}
-
 /// The ranges of ticks in which a condition held, and what happened as the first began.
 pub fn find(recording: &Recording, vocabulary: &Vocabulary, source: &str, ticks: Ticks) -> Result<Draft> {
     let mut condition = Condition::new(source)?;
@@ -118,12 +82,13 @@ pub fn find(recording: &Recording, vocabulary: &Vocabulary, source: &str, ticks:
     let (mut replay, mut ranges, mut lag, mut at_first) =
         (recording.replay(ticks.clone(), &wanted), Vec::<[u64; 2]>::new(), 0, Vec::new());
     let (mut answered, mut unanswered) = (false, None);
-    while let Some(mut moment) = replay.advance()? {
+    while let Some(moment) = replay.advance()? {
         let tick = moment.frame.tick;
         lag = lag.max(moment.lag());
         // A watch may have begun to record what the condition reads only part of the way in.
-        let verdict =
-            condition.evaluate(&mut moment).map_err(|failure| unanswered.get_or_insert((failure, tick, tick)).2 = tick);
+        let verdict = condition
+            .evaluate(&mut Recorded { moment: &moment, vocabulary })
+            .map_err(|failure| unanswered.get_or_insert((failure, tick, tick)).2 = tick);
         answered |=
             verdict.is_ok() && !condition.bindings().iter().any(Binding::is_absent) || verdict == Ok(Verdict::Holds);
         if verdict != Ok(Verdict::Holds) {

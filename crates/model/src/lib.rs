@@ -6,6 +6,7 @@ pub mod condition;
 pub mod delta;
 pub mod draft;
 pub mod entry;
+pub mod enums;
 pub mod event;
 pub mod failure;
 pub mod field;

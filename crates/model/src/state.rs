@@ -29,6 +29,8 @@ pub mod flag {
     pub const HIDDEN_ABOVE: u32 = 1 << 6;
     /// A rigid body with `contact_monitor` off, of whose contacts the engine tells nobody.
     pub const UNMONITORED: u32 = 1 << 7;
+    /// Beside [`UNBOUNDED`]: it has bounds, and the engine does not know them.
+    pub const UNMEASURED: u32 = 1 << 8;
 }
 
 /// 2D nodes lie in the plane z = 0.

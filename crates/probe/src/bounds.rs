@@ -9,12 +9,15 @@ use rustc_hash::FxHashMap;
 
 /// For what has no edge, such as the sun or a world boundary.
 pub const EVERYWHERE: Corners = [Vec3::splat(-1e30), Vec3::splat(1e30)];
+/// For what has edges that the engine does not know. It holds all else, so it outlasts any union.
+pub const UNKNOWN: Corners = [Vec3::splat(-2e30), Vec3::splat(2e30)];
 
 /// A node that has a size, held as the class that knows it.
 #[derive(Clone)]
 pub enum Extent {
     Visual3D(Gd<VisualInstance3D>),
     MultiMesh3D(Gd<MultiMeshInstance3D>),
+    MultiMesh2D(Gd<MultiMeshInstance2D>),
     Shape3D(Gd<CollisionShape3D>),
     Polygon3D(Gd<CollisionPolygon3D>),
     Grid(Gd<GridMap>),
@@ -43,7 +46,7 @@ pub fn extent_for(is_a: impl Fn(&str) -> bool) -> Option<Cast<Extent>> {
     let table: [(&str, Cast<Extent>); 19] = [
         ("DirectionalLight3D", |_| Extent::Everywhere),
         ("DirectionalLight2D", |_| Extent::Everywhere),
-        ("MultiMeshInstance2D", |_| Extent::Everywhere),
+        ("MultiMeshInstance2D", |node| Extent::MultiMesh2D(node.cast())),
         ("MultiMeshInstance3D", |node| Extent::MultiMesh3D(node.cast())),
         ("VisualInstance3D", |node| Extent::Visual3D(node.cast())),
         ("CollisionShape3D", |node| Extent::Shape3D(node.cast())),
@@ -79,10 +82,8 @@ impl Extent {
         match self {
             Extent::Everywhere => Some(EVERYWHERE),
             Extent::Visual3D(visual) => Some(aabb_corners(direct::aabb(visual))),
-            // Without a renderer the engine does not know where the instances are.
-            Extent::MultiMesh3D(meshes) => {
-                Some(Some(meshes.get_aabb()).filter(|aabb| aabb.has_surface()).map_or(EVERYWHERE, aabb_corners))
-            }
+            Extent::MultiMesh3D(node) => instances(node.get_multimesh()?),
+            Extent::MultiMesh2D(node) => instances(node.get_multimesh()?),
             Extent::Shape3D(shape) => {
                 let shape = shape.get_shape()?;
                 *sizes.entry(shape.instance_id_unchecked()).or_insert_with(|| shape_3d(shape))
@@ -141,6 +142,12 @@ impl Extent {
     }
 }
 
+fn instances(meshes: Gd<MultiMesh>) -> Option<Corners> {
+    (meshes.get_instance_count() > 0 && meshes.get_mesh().is_some()).then_some(())?;
+    // Without a renderer the engine does not know where they are.
+    Some(Some(meshes.get_aabb()).filter(|aabb| aabb.has_surface()).map_or(UNKNOWN, aabb_corners))
+}
+
 fn centred(size: Vec3) -> Corners {
     [-size / 2.0, size / 2.0]
 }
@@ -178,7 +185,7 @@ pub fn shape_3d(shape: Gd<Shape3D>) -> Option<Corners> {
 #[inline]
 pub fn combined(owner: Affine3A, parts: impl Iterator<Item = (Corners, Affine3A)>) -> Option<Corners> {
     let mut to_owner = None;
-    let boxes = parts.map(|(corners, global)| match corners == EVERYWHERE || global == owner {
+    let boxes = parts.map(|(corners, global)| match corners == EVERYWHERE || corners == UNKNOWN || global == owner {
         true => corners,
         false => transformed(corners, *to_owner.get_or_insert_with(|| owner.inverse()) * global),
     });

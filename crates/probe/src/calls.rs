@@ -23,7 +23,7 @@ pub fn answer(session: &mut Session, call: Call) -> Result<Answer> {
         Call::Settle => status::settle(session),
         Call::Status => status::status(session),
         Call::Identify => Ok(crate::server::identity(session.shared).into()),
-        Call::Quit => status::quit(session),
+        Call::Close(close) => status::close(session, close),
         Call::Cancel => Ok(Fields::new().into()),
         Call::Snapshot(at) => snapshot::snapshot(session, at),
         Call::Screenshot(query) => screenshot::screenshot(session, query),

@@ -39,8 +39,8 @@ impl Clock {
         self.frozen_by.as_deref() == Some(caller)
     }
 
-    pub fn is_flat_out(&self) -> bool {
-        self.own && self.speed.is_infinite()
+    pub fn speed(&self) -> f64 {
+        self.speed
     }
 
     pub fn freeze(&mut self, caller: &str) {

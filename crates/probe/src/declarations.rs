@@ -15,11 +15,12 @@ const KEPT_SCRIPTS: usize = 1024;
 /// A script, and the hashes of its and its bases' sources, which the editor can change while the game runs.
 type ScriptVersion = (InstanceId, Vec<u32>);
 
-pub const PARTICLES: &[&str] = &["GPUParticles2D", "GPUParticles3D", "CPUParticles2D", "CPUParticles3D"];
+type Properties = FxHashMap<String, (Declared, Type)>;
 
 thread_local! {
-    static TYPES: RefCell<FxHashMap<String, Rc<FxHashMap<String, Type>>>> = RefCell::default();
-    static CLASSES: RefCell<FxHashMap<String, Rc<[Setting]>>> = RefCell::default();
+    static TYPES: RefCell<FxHashMap<String, Rc<Properties>>> = RefCell::default();
+    static CLASSES: RefCell<FxHashMap<String, Rc<[Declared]>>> = RefCell::default();
+    static DEFAULTS: RefCell<FxHashMap<String, Rc<[Option<u32>]>>> = RefCell::default();
     static SCRIPTS: RefCell<FxHashMap<ScriptVersion, Rc<[Declared]>>> = RefCell::default();
 }
 
@@ -35,24 +36,24 @@ pub fn variables(script: &Gd<Script>) -> Rc<[Declared]> {
 }
 
 /// By name, all the properties of its engine class.
-fn types(object: &Gd<Object>) -> Rc<FxHashMap<String, Type>> {
+fn of_class(object: &Gd<Object>) -> Rc<Properties> {
     let study = |class: &String| {
-        let all = declared(ClassDb::singleton().class_get_property_list(class));
-        Rc::new(all.into_iter().map(|property| (property.name.clone(), property.value_type(None))).collect())
+        let typed = |property: Declared| (property.name.clone(), (property.clone(), property.value_type(None)));
+        Rc::new(declared(ClassDb::singleton().class_get_property_list(class)).into_iter().map(typed).collect())
     };
     TYPES.with_borrow_mut(|classes| classes.entry(object.get_class().to_string()).or_insert_with_key(study).clone())
 }
 
-/// Whether its class or script has the property.
-pub fn declares(object: &Gd<Object>, name: &str) -> bool {
-    let in_script = |script: Gd<Script>| variables(&script).iter().any(|variable| variable.name == name);
-    types(object).contains_key(name) || object.get_script().is_some_and(in_script)
+/// As its script or its class has the property.
+pub fn find(object: &Gd<Object>, name: &str) -> Option<Declared> {
+    let in_script = |script: Gd<Script>| variables(&script).iter().find(|variable| variable.name == name).cloned();
+    of_class(object).get(name).map(|(declared, _)| declared.clone()).or_else(|| in_script(object.get_script()?))
 }
 
 /// The value of an engine's enum by the name that the editor shows; anything else as it is.
 pub fn with_enum_name(object: &Gd<Object>, property: &str, value: Variant) -> Variant {
     if value.get_type() == VariantType::INT
-        && let Some(Type::Enum(choices)) = types(object).get(property)
+        && let Some((_, Type::Enum(choices))) = of_class(object).get(property)
         && let Some((name, _)) = choices.iter().find(|(_, number)| *number == value.to::<i64>())
     {
         return name.to_variant();
@@ -60,46 +61,27 @@ pub fn with_enum_name(object: &Gd<Object>, property: &str, value: Variant) -> Va
     value
 }
 
-/// An engine property that the editor shows and saves.
-pub struct Setting {
-    pub declared: Declared,
-    /// Of its value in a new object. A value itself must not be kept past the engine's end.
-    default_hash: Option<u32>,
-}
-
-impl Setting {
-    pub fn is_default(&self, value: &Variant) -> bool {
-        self.default_hash.is_none_or(|hash| hash == fingerprint(value))
-    }
-}
-
-fn fingerprint(value: &Variant) -> u32 {
-    if value.get_type() == VariantType::OBJECT && !value.booleanize() { 0 } else { value.hash_u32() }
-}
-
-/// Defaults come from a new object, since the engine's own list lacks those that a new object hides.
-pub fn settings(class: &str) -> Rc<[Setting]> {
+/// The engine's properties of a class that the editor shows and saves.
+pub fn settings(class: &str) -> Rc<[Declared]> {
     let study = || {
-        let classes = ClassDb::singleton();
-        // Making particles would draw from the game's random numbers.
-        let sample = match PARTICLES.contains(&class) {
-            true if class.ends_with("2D") => "Node2D",
-            true => "Node3D",
-            false => class,
-        };
-        let fresh = classes.can_instantiate(sample).then(|| classes.instantiate(sample));
-        let object = fresh.as_ref().and_then(|fresh| fresh.try_to::<Gd<Object>>().ok());
-        let mut all = declared(classes.class_get_property_list(class));
-        all.retain(|property| property.is(PropertyUsageFlags::STORAGE) && property.is(PropertyUsageFlags::EDITOR));
-        let with_default = |declared: Declared| {
-            let default = object.as_ref().map(|object| engine_property(object, &declared.name));
-            Setting { default_hash: default.filter(|value| !value.is_nil()).map(|value| fingerprint(&value)), declared }
-        };
-        let settings = all.into_iter().map(with_default).collect();
-        object.into_iter().filter(|object| !object.is_class("RefCounted")).for_each(Gd::free);
-        settings
+        let all = declared(ClassDb::singleton().class_get_property_list(class)).into_iter();
+        all.filter(|property| property.is(PropertyUsageFlags::STORAGE) && property.is(PropertyUsageFlags::EDITOR))
+            .collect()
     };
     CLASSES.with_borrow_mut(|classes| classes.entry(class.into()).or_insert_with(study).clone())
+}
+
+/// Of each of its class's [`settings`] in a new resource, since the engine's own list lacks those that a new one hides.
+/// A value itself must not be kept past the engine's end. For nodes there is [`crate::node_defaults`].
+pub fn default_hashes(resource_class: &str) -> Rc<[Option<u32>]> {
+    let study = || {
+        let classes = ClassDb::singleton();
+        let fresh = classes.can_instantiate(resource_class).then(|| classes.instantiate(resource_class));
+        let fresh = fresh.and_then(|fresh| fresh.try_to::<Gd<Object>>().ok());
+        let default = |setting: &Declared| Some(engine_property(fresh.as_ref()?, &setting.name).hash_u32());
+        settings(resource_class).iter().map(default).collect()
+    };
+    DEFAULTS.with_borrow_mut(|classes| classes.entry(resource_class.into()).or_insert_with(study).clone())
 }
 
 /// Straight from the engine's getter: `Object.get` would ask a script's `_get` first.

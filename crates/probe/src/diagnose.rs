@@ -25,7 +25,7 @@ use stage_model::node::{NodeId, ROOT};
 use stage_wire::diagnose::{DiagnoseQuery, Question};
 
 pub fn diagnose(game: &mut Game, query: &DiagnoseQuery) -> Result<Report> {
-    let mut resolve = |name: &Option<String>| name.as_ref().map(|name| game.index.resolve(name)).transpose();
+    let resolve = |name: &Option<String>| name.as_ref().map(|name| game.index.frame.resolve(name)).transpose();
     let (node, other): (NodeId, _) = (resolve(&query.node)?.unwrap_or(ROOT), resolve(&query.other)?);
     match query.question {
         Some(_) => game.index.read_views(),

@@ -1,23 +1,25 @@
 //! The window, and standing in for it: a game must play alike whether its frames are drawn or not.
 
+pub mod mouse;
 mod notifiers;
 mod sink;
 
 use crate::index::Index;
 use crate::startup::is_headless;
-use godot::classes::input::MouseMode;
-use godot::classes::{DisplayServer, Engine, Input, RenderingServer, Window};
+use crate::unsupported::signals::overhear;
+use godot::classes::{DisplayServer, Engine, RenderingServer, Window};
 use godot::prelude::*;
 use notifiers::Notifiers;
 use stage_model::node::NodeId;
 use stage_wire::message::PROGRESS_INTERVAL;
-use std::cell::Cell;
-use std::rc::Rc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 /// Between two pictures of a game that is frozen or flat out.
 const SLOW_REDRAW: Duration = Duration::from_millis(200);
 const WINDOW_EVENT_INTERVAL: Duration = Duration::from_millis(16);
+
+static CLOSE_REQUESTED: AtomicBool = AtomicBool::new(false);
 
 pub struct Display {
     pub headless: bool,
@@ -30,16 +32,13 @@ pub struct Display {
     drawn_at: Instant,
     draw_due: Instant,
     frames_drawn: i32,
-    /// The mouse mode to give back on thawing.
-    mouse_mode: Option<MouseMode>,
-    close_requested: Rc<Cell<bool>>,
+    is_idle: bool,
 }
 
 impl Display {
-    pub fn new(mut root: Gd<Window>, own_clock: bool) -> Self {
-        let (headless, close_requested) = (is_headless(), Rc::new(Cell::new(false)));
-        let flag = close_requested.clone();
-        root.connect("close_requested", &Callable::from_fn("stage", move |_| flag.set(true)));
+    pub fn new(root: Gd<Window>, own_clock: bool) -> Self {
+        let headless = is_headless();
+        overhear(&root, "close_requested", |_| CLOSE_REQUESTED.store(true, Ordering::Relaxed));
         let rate = if headless { 0.0 } else { DisplayServer::singleton().screen_get_refresh_rate() };
         Self {
             headless,
@@ -51,8 +50,7 @@ impl Display {
             drawn_at: Instant::now(),
             draw_due: Instant::now(),
             frames_drawn: 0,
-            mouse_mode: None,
-            close_requested,
+            is_idle: false,
         }
     }
 
@@ -89,20 +87,25 @@ impl Display {
         acted
     }
 
-    pub fn plan_next_frame(&mut self, flat_out: bool) {
-        if self.paces_drawing {
-            let now = Instant::now();
-            // A little early is on time, or a game at the display's own rate would lose every other picture.
-            let draw = if flat_out {
-                now > self.drawn_at + SLOW_REDRAW
-            } else {
-                now + self.refresh_interval / 4 >= self.draw_due
-            };
-            if draw {
-                self.draw_due = self.draw_due.max(now - self.refresh_interval / 4) + self.refresh_interval;
-            }
-            RenderingServer::singleton().set_render_loop_enabled(draw);
+    pub fn plan_next_frame(&mut self, speed: f64) {
+        if !self.paces_drawing {
+            return;
         }
+        let now = Instant::now();
+        // A little early is on time, or a game at the display's own rate would lose every other picture.
+        let is_due = match speed.is_infinite() {
+            true => now > self.drawn_at + SLOW_REDRAW,
+            false => now + self.refresh_interval / 4 >= self.draw_due,
+        };
+        if is_due {
+            self.draw_due = self.draw_due.max(now - self.refresh_interval / 4) + self.refresh_interval;
+        }
+        // In the time of the few frames that are drawn, it would pass for a spike of the game's.
+        let is_hurried = speed > 1.0;
+        if is_due && is_hurried {
+            self.draw_now();
+        }
+        RenderingServer::singleton().set_render_loop_enabled(is_due && !is_hurried);
     }
 
     /// Draws the game as it is now, without its hearing of it.
@@ -129,29 +132,28 @@ impl Display {
         if self.headless {
             return false;
         }
-        if self.mouse_mode.is_none() {
+        if !std::mem::replace(&mut self.is_idle, true) {
             // Soon, but not at once: steps often follow each other closely.
             self.draw_due = Instant::now() + SLOW_REDRAW / 4;
-            self.mouse_mode = Some(Input::singleton().get_mouse_mode());
-            Input::singleton().set_mouse_mode(MouseMode::VISIBLE);
+            mouse::take_over();
         }
-        self.close_requested.set(false);
+        CLOSE_REQUESTED.store(false, Ordering::Relaxed);
         self.drop_real_input();
         if Instant::now() > self.draw_due {
             self.draw_now();
             self.draw_due = self.drawn_at + SLOW_REDRAW * 2;
         }
-        self.close_requested.get()
+        CLOSE_REQUESTED.load(Ordering::Relaxed)
     }
 
     pub fn thaw(&mut self) {
-        if self.mouse_mode.is_some() {
+        if std::mem::take(&mut self.is_idle) {
             self.draw_due = Instant::now();
         }
-        // Unless an action has chosen another mode meanwhile.
-        if let Some(mode) = self.mouse_mode.take().filter(|_| Input::singleton().get_mouse_mode() == MouseMode::VISIBLE)
-        {
-            Input::singleton().set_mouse_mode(mode);
-        }
+    }
+
+    /// The person has the mouse while the game runs by itself in a window.
+    pub fn share_mouse(&self, is_driven: bool) {
+        if is_driven || self.headless { mouse::take_over() } else { mouse::hand_back() }
     }
 }

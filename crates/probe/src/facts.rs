@@ -1,7 +1,7 @@
 //! What conditions read in the live game.
 
 use crate::game::Game;
-use crate::{listeners, properties, property_path, values};
+use crate::{enums, listeners, properties, property_path, values};
 use serde_json::Value;
 use stage_model::condition::Facts;
 use stage_model::frame::{Change, Frame};
@@ -32,6 +32,11 @@ impl Facts for Game {
         field::read(&self.index.frame, id, path)
             .filter(|value| !shortened(value))
             .map_or_else(|| self.read_property(id, path), Ok)
+    }
+
+    fn enum_number(&mut self, id: NodeId, path: &[String], name: &str) -> Result<Option<i64>> {
+        let Ok(found) = property_path::find(&self.index, self.index.node(id), path) else { return Ok(None) };
+        found.owner.try_to().map_or(Ok(None), |owner| enums::number_in(&owner, found.name, &found.value, name))
     }
 
     fn spot(&mut self, id: NodeId) -> Result<Spot> {

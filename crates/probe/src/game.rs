@@ -1,19 +1,21 @@
 //! The main thread's side of the probe, and what it does on each tick and frame.
 
 use crate::clock::{Clock, physics_rate};
+use crate::closing::{self, Closing};
 use crate::cost::Cost;
 use crate::display::Display;
 use crate::hands::Hands;
 use crate::index::Index;
 use crate::listeners::Listeners;
-use crate::mailbox::{Inbox, Job};
+use crate::mailbox::{self, Inbox, Job};
 use crate::shared::Shared;
 use crate::step::Step;
+use crate::unsupported::signals::overhear;
 use crate::watches::Watches;
 use godot::classes::Window;
 use godot::prelude::*;
 use stage_model::log::LogMark;
-use stage_model::{Failure, Result, fail};
+use stage_model::{Result, fail};
 use stage_wire::message::PROGRESS_INTERVAL;
 use std::cell::RefCell;
 use std::collections::VecDeque;
@@ -36,6 +38,7 @@ pub struct Game {
     pub listeners: Listeners,
     pub watches: Watches,
     pub step: Option<Step>,
+    pub closing: Option<Closing>,
     pub cost: Cost,
     /// The tick and the size of the tree, once a game second.
     pub node_counts: VecDeque<(u64, usize)>,
@@ -67,8 +70,8 @@ pub fn root_of(tree: &Gd<SceneTree>) -> Gd<Window> {
 }
 
 impl Game {
-    pub fn new(shared: &'static Shared, mut tree: Gd<SceneTree>, inbox: Inbox) -> Self {
-        tree.connect("physics_frame", &Callable::from_fn("stage", |_| with(Game::begin_tick)));
+    pub fn new(shared: &'static Shared, tree: Gd<SceneTree>, inbox: Inbox) -> Self {
+        overhear(&tree, "physics_frame", |_| with(Game::begin_tick));
         let clock = Clock::new(shared.launch.as_ref().is_some_and(|launch| launch.own_clock));
         Self {
             shared,
@@ -78,6 +81,7 @@ impl Game {
             listeners: Listeners::default(),
             watches: Watches::default(),
             step: None,
+            closing: None,
             cost: Cost::default(),
             node_counts: VecDeque::new(),
             errors_noted: LogMark::default(),
@@ -113,10 +117,10 @@ impl Game {
         self.clock.end_frame(self.step.is_some());
         // Or a step would run on unwatched, and no call be answered again.
         if catch_unwind(AssertUnwindSafe(|| self.look_at_frame())).is_err() {
-            self.abandon_step(Failure::new("Stage failed inside the game. logs has the cause."));
+            self.abandon_step(mailbox::own_failure());
         }
         self.cost.probe_done();
-        if self.shared.settled.get().is_none() && self.index.frame.tick >= TICKS_TO_SETTLE {
+        if self.shared.settled.get().is_none() && self.index.frame.tick >= TICKS_TO_SETTLE && !closing::is_quitting() {
             if self.shared.launch.as_ref().is_some_and(|launch| launch.frozen) {
                 self.clock.freeze("");
             }
@@ -125,6 +129,10 @@ impl Game {
         if self.shared.settled.get().is_some() {
             self.answer_calls();
         }
+        self.go_on_closing();
+        if self.shared.settled.get().is_some() && self.closing.is_none() {
+            self.display.share_mouse(self.step.is_some());
+        }
         if self.step.is_some() {
             self.display.drop_real_input();
         }
@@ -132,7 +140,7 @@ impl Game {
             self.abandon_step(failure);
             self.answer_calls();
         }
-        self.display.plan_next_frame(self.clock.is_flat_out());
+        self.display.plan_next_frame(self.clock.speed());
         self.cost.game_resumed();
     }
 
@@ -166,7 +174,6 @@ impl Game {
     fn close_tick(&mut self) {
         self.tick_is_open = false;
         let tick = self.index.frame.tick;
-        self.index.verify_next(2);
         if tick.is_multiple_of(physics_rate().into()) {
             self.node_counts.drain(..(self.node_counts.len() + 1).saturating_sub(KEPT_NODE_COUNTS));
             self.node_counts.push_back((tick, self.index.frame.nodes.len()));
@@ -211,6 +218,7 @@ impl Game {
 
     fn run(&mut self, job: Job) {
         let started = Instant::now();
+        self.index.verify_groups();
         job.run(self);
         self.sync();
         self.commit(None);

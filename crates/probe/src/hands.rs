@@ -10,15 +10,16 @@ mod person;
 mod steering;
 mod transcribing;
 
+use crate::display::mouse;
 use crate::index::Index;
 use crate::shared::Shared;
 use clicks::Clicks;
 use device::{Device, Switch};
-use gesture::{Gesture, Target};
+use gesture::Gesture;
 use godot::classes::Window;
 use godot::prelude::*;
 use person::Person;
-use serde_json::Value;
+use stage_model::show::Fields;
 use stage_model::{Result, refuse};
 use stage_wire::drive::{Button, Input};
 use transcribing::transcribe;
@@ -135,6 +136,8 @@ impl Hands {
     /// Gives the game what is due for its next tick: motion, then releases, then presses.
     pub fn deliver(&mut self, index: &mut Index) -> Result<()> {
         let tick = index.frame.tick;
+        // A real pointer that the game has moved reports that as motion.
+        mouse::take_warp().into_iter().for_each(|by| self.device.move_by(by));
         if (self.planned.is_empty() && self.held.is_empty() && self.glide.is_none())
             || self.delivered_for.replace(tick) == Some(tick)
         {
@@ -165,7 +168,7 @@ impl Hands {
 
     fn glide_on(&mut self) {
         if let Some((goal, ticks)) = self.glide.take() {
-            self.device.move_to(self.device.pointer.lerp(goal, 1.0 / ticks as f32));
+            self.device.move_to(mouse::pointer().lerp(goal, 1.0 / ticks as f32));
             self.glide = (ticks > 1).then_some((goal, ticks - 1));
         }
     }
@@ -183,17 +186,18 @@ impl Hands {
         match gesture {
             Gesture::Press(pressed) => switches = pressed,
             Gesture::Steer(toward) => steering = Some(toward),
-            Gesture::Look(by) => self.device.move_by(by),
+            Gesture::Look(by) => self.look(index, by),
             Gesture::Scroll(notches) => self.device.scroll(notches),
             Gesture::Text(text) => self.device.type_text(&text),
-            Gesture::Move(Target::Point(by)) if self.device.is_captured() => self.device.move_by(by),
+            Gesture::Move(target) if mouse::is_captured() => {
+                self.look(index, self.device.aim(index, &target)? - mouse::centre())
+            }
             Gesture::Move(target) => {
                 self.glide = Some((self.device.aim(index, &target)?, hold.max(1)));
                 self.glide_on();
             }
             Gesture::Click(target, button) => {
-                let point = self.device.aim(index, &target)?;
-                self.device.move_to(point);
+                let point = self.device.reach(index, &target)?;
                 self.clicks.expect(index, point, self.root.get_final_transform().affine_inverse() * point);
                 switches.push(Switch::mouse(button));
                 if button == Button::Double {
@@ -209,12 +213,17 @@ impl Hands {
         Ok(())
     }
 
-    pub fn confirm_clicks(&mut self) {
-        self.clicks.stop_listening();
+    fn look(&mut self, index: &Index, by: Vector2) {
+        self.clicks.expect_motion(index, mouse::pointer());
+        self.device.move_by(by);
     }
 
-    /// The step's last clicks, each with who received it.
-    pub fn take_clicks(&mut self) -> Vec<Value> {
+    pub fn confirm_clicks(&mut self) {
+        self.clicks.confirm();
+    }
+
+    /// The step's last clicks, each with who received it, and who took its `look`.
+    pub fn take_clicks(&mut self) -> Fields {
         self.clicks.take()
     }
 }

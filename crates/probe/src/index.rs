@@ -17,26 +17,28 @@ pub use kinds::KindFacts;
 
 use crate::game::root_of;
 use crate::shared::{Lock, Shared};
+use crate::unsupported::signals::{Emission, overhear};
 use compact_str::CompactString;
 use followed::Followed;
 use godot::prelude::*;
 use kinds::Kinds;
 use rustc_hash::{FxHashMap, FxHashSet};
-use stage_model::Result;
 use stage_model::children::Children;
 use stage_model::event::{Event, EventKind};
 use stage_model::filter::Vocabulary;
 use stage_model::frame::{Change, Frame};
 use stage_model::node::{self as model, NodeId, ROOT, Role};
 use std::rc::Rc;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock};
 
 #[derive(Clone, Copy)]
 enum Happened {
     Added,
     Removed,
     Renamed,
+    /// Its script or its groups may be others.
+    Altered,
 }
 
 static QUEUE: Lock<Vec<(Happened, InstanceId)>> = Lock::new(Vec::new());
@@ -74,8 +76,8 @@ pub struct Index {
     /// For each of those, the tick from which it counts as still.
     still_from: Vec<u64>,
     surfaces: Vec<NodeId>,
-    groups: verify::Groups,
-    next_to_verify: usize,
+    /// Those that the vocabulary has been told of.
+    groups: FxHashSet<CompactString>,
     children: Option<(u64, Arc<Children>)>,
     /// Epochs.
     measured_at: Option<u64>,
@@ -83,20 +85,12 @@ pub struct Index {
 }
 
 impl Index {
-    pub fn new(shared: &'static Shared, mut tree: Gd<SceneTree>) -> Self {
-        for (signal, happened) in
-            [("node_added", Happened::Added), ("node_removed", Happened::Removed), ("node_renamed", Happened::Renamed)]
-        {
-            let queue = move |args: &[&Variant]| {
-                direct::NODE_LEFT.fetch_or(matches!(happened, Happened::Removed), Ordering::Relaxed);
-                QUEUE.lock().extend(args[0].object_id_unchecked().map(|id| (happened, id)));
-            };
-            tree.connect(signal, &Callable::from_sync_fn("stage", queue));
-        }
-        tree.connect(
-            "tree_changed",
-            &Callable::from_sync_fn("stage", |_| MAYBE_REORDERED.store(true, Ordering::Relaxed)),
-        );
+    pub fn new(shared: &'static Shared, tree: Gd<SceneTree>) -> Self {
+        overhear(&tree, "node_added", |emission| queue(Happened::Added, emission));
+        overhear(&tree, "node_removed", |emission| queue(Happened::Removed, emission));
+        overhear(&tree, "node_renamed", |emission| queue(Happened::Renamed, emission));
+        overhear(&tree, "tree_changed", |_| MAYBE_REORDERED.store(true, Ordering::Relaxed));
+        LazyLock::force(&verify::HEARS_OF_GROUPS);
         Self {
             frame: Frame::default(),
             journal: Default::default(),
@@ -113,8 +107,7 @@ impl Index {
             followed: Vec::new(),
             still_from: Vec::new(),
             surfaces: Vec::new(),
-            groups: verify::Groups::default(),
-            next_to_verify: 0,
+            groups: FxHashSet::default(),
             children: None,
             measured_at: None,
         }
@@ -168,7 +161,10 @@ impl Index {
         let mut seen = FxHashSet::default();
         let mut arrivals = Vec::new();
         for &(happened, instance) in queue.iter().rev() {
-            if !matches!(happened, Happened::Renamed) && seen.insert(instance) && matches!(happened, Happened::Added) {
+            if matches!(happened, Happened::Added | Happened::Removed)
+                && seen.insert(instance)
+                && matches!(happened, Happened::Added)
+            {
                 arrivals.push(instance);
             }
         }
@@ -177,7 +173,7 @@ impl Index {
         let departures: Vec<NodeId> = removals.filter_map(|(_, instance)| self.by_instance.remove(instance)).collect();
         self.note_tops(EventKind::Free, &departures);
         departures.into_iter().for_each(|id| self.remove(id));
-        let (is_start, first) = (self.slots.is_empty(), self.arrivals.len());
+        let (is_start, first, known_serials) = (self.slots.is_empty(), self.arrivals.len(), self.serials);
         for node in arrivals.into_iter().rev().filter_map(|instance| Gd::<Node>::try_from_instance_id(instance).ok()) {
             self.insert(node);
         }
@@ -186,9 +182,14 @@ impl Index {
             self.note_tops(EventKind::Spawn, &arrived);
         }
         for &(happened, instance) in queue {
-            if let (Happened::Renamed, Some(id)) = (happened, self.id_of(instance)) {
-                let name = name_of(self.node(id));
-                self.edit(id, |node| node.name = name);
+            match (happened, self.id_of(instance)) {
+                (Happened::Renamed, Some(id)) => {
+                    let name = name_of(self.node(id));
+                    self.edit(id, |node| node.name = name);
+                }
+                // One that has just come was read as it is now.
+                (Happened::Altered, Some(id)) if self.frame.tag(id).serial <= known_serials => self.verify(id),
+                _ => {}
             }
         }
     }
@@ -216,7 +217,8 @@ impl Index {
         });
         let script = node.get_script();
         let (kind, groups) = (self.kind_of(&node, script.as_ref()), verify::groups_of(&node));
-        self.groups.join(&groups, self.shared);
+        self.learn_groups(&groups);
+        overhear(&node, "script_changed", |emission| QUEUE.lock().push((Happened::Altered, emission.emitter)));
         self.serials += 1;
         // Sibling order is read when it is asked for; until then, the newest is last.
         let (serial, order) = (self.serials, self.serials as u32);
@@ -247,7 +249,6 @@ impl Index {
     fn remove(&mut self, id: NodeId) {
         self.unfollow(id);
         self.leave_owner(id);
-        self.groups.leave(&self.frame.node(id).groups);
         if self.facts(id).is_surface() {
             self.surfaces.retain(|surface| *surface != id);
         }
@@ -286,13 +287,11 @@ impl Index {
         }
         mended
     }
+}
 
-    /// The node that a reference names, with its script and groups checked.
-    pub fn resolve(&mut self, reference: &str) -> Result<NodeId> {
-        let id = self.frame.resolve(reference)?;
-        self.verify(id);
-        Ok(id)
-    }
+fn queue(happened: Happened, emission: Emission) {
+    direct::NODE_LEFT.fetch_or(matches!(happened, Happened::Removed), Ordering::Relaxed);
+    QUEUE.lock().extend(emission.arguments[0].object_id_unchecked().map(|node| (happened, node)));
 }
 
 fn name_of(node: &Gd<Node>) -> CompactString {

@@ -2,15 +2,14 @@
 
 use crate::index::{Index, direct};
 use crate::shared::Lock;
+use crate::unsupported::signals::{Emission, overhear};
 use crate::values;
-use godot::builtin::RustCallable;
 use godot::classes::{CharacterBody2D, CharacterBody3D};
 use godot::prelude::*;
 use serde_json::Value;
 use stage_model::event::{Event, EventKind, Party};
 use stage_model::node::{Family, NodeId};
 use std::cell::RefCell;
-use std::fmt;
 use std::sync::Arc;
 
 const CONTACTS: [&str; 4] = ["body_entered", "body_exited", "area_entered", "area_exited"];
@@ -30,8 +29,6 @@ pub fn usual_signals(is_a: impl Fn(&str) -> bool) -> &'static [&'static str] {
     }
 }
 
-/// Equal for one node and signal, so that a node which enters the tree again is not heard twice.
-#[derive(Clone, PartialEq, Hash)]
 struct Ear {
     node: InstanceId,
     signal: Arc<str>,
@@ -49,34 +46,27 @@ thread_local! {
 /// Their arguments cannot cross to the main thread.
 static HEARD_ON_OTHER_THREADS: Lock<Vec<Ear>> = Lock::new(Vec::new());
 
-impl fmt::Display for Ear {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("stage")
+fn hear(Emission { emitter, signal, arguments }: Emission) {
+    if Gd::<Object>::try_from_instance_id(emitter).is_ok_and(|node| node.is_blocking_signals()) {
+        return;
     }
-}
-
-impl RustCallable for Ear {
-    fn invoke(&mut self, args: &[&Variant]) -> Variant {
-        let argument = |value: &&Variant| match (value.object_id_unchecked(), value.get_type()) {
-            (Some(id), _) => Argument::Object(id),
-            (None, VariantType::ARRAY | VariantType::DICTIONARY) => match value.call("size", &[]).to::<i64>() {
-                0..=16 => Argument::Value(value.call("duplicate", &[])),
-                size => Argument::Value(format!("<{size} items>").to_variant()),
-            },
-            _ => Argument::Value((*value).clone()),
-        };
-        if godot::init::is_main_thread() {
-            HEARD.with_borrow_mut(|heard| {
-                heard.extend(
-                    (heard.len() < MAX_QUEUED).then(|| (self.clone(), args.iter().take(8).map(argument).collect())),
-                )
-            });
-        } else {
-            let mut heard = HEARD_ON_OTHER_THREADS.lock();
-            let has_room = heard.len() < MAX_QUEUED;
-            heard.extend(has_room.then(|| self.clone()));
-        }
-        Variant::nil()
+    let argument = |value: &&Variant| match (value.object_id_unchecked(), value.get_type()) {
+        (Some(id), _) => Argument::Object(id),
+        (None, VariantType::ARRAY | VariantType::DICTIONARY) => match value.call("size", &[]).to::<i64>() {
+            0..=16 => Argument::Value(value.call("duplicate", &[])),
+            size => Argument::Value(format!("<{size} items>").to_variant()),
+        },
+        _ => Argument::Value((*value).clone()),
+    };
+    let ear = Ear { node: emitter, signal: signal.clone() };
+    if godot::init::is_main_thread() {
+        HEARD.with_borrow_mut(|heard| {
+            heard.extend((heard.len() < MAX_QUEUED).then(|| (ear, arguments.iter().take(8).map(argument).collect())))
+        });
+    } else {
+        let mut heard = HEARD_ON_OTHER_THREADS.lock();
+        let has_room = heard.len() < MAX_QUEUED;
+        heard.extend(has_room.then_some(ear));
     }
 }
 
@@ -122,10 +112,7 @@ impl Drop for Listeners {
 }
 
 pub fn listen(node: &Gd<Node>, signal: &str) {
-    let ear = Callable::from_custom(Ear { node: node.instance_id(), signal: signal.into() });
-    if node.has_signal(signal) && !node.is_connected(signal, &ear) {
-        node.clone().connect(signal, &ear);
-    }
+    overhear(node, signal, hear);
 }
 
 impl Listeners {

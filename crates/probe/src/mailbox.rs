@@ -24,6 +24,11 @@ pub fn patiently<T>(wait: impl FnOnce() -> T) -> T {
     result
 }
 
+/// After a panic.
+pub fn own_failure() -> Failure {
+    Failure::new("Stage failed inside the game. logs has the cause.")
+}
+
 type Work = Box<dyn FnOnce(&mut Game) + Send>;
 
 /// Whoever takes the work out first has it: the main thread to run it, or a caller who has given up.
@@ -98,11 +103,7 @@ impl Shared {
         loop {
             match result.recv_timeout(PROGRESS_INTERVAL) {
                 Ok(result) => return result,
-                Err(RecvTimeoutError::Disconnected) => {
-                    fail!(
-                        "Stage failed inside the game, or the game is shutting down. If it still runs, logs has the cause."
-                    )
-                }
+                Err(RecvTimeoutError::Disconnected) => return Err(own_failure()),
                 Err(RecvTimeoutError::Timeout) => meanwhile(),
             }
             let is_excused = IS_PATIENT.load(Ordering::Relaxed) && started.elapsed() < LONG_WAIT;
@@ -116,6 +117,7 @@ impl Shared {
 
     fn stalled(&self, withdrawn: bool) -> Failure {
         let cause = match (self.settled.get(), &self.launch) {
+            _ if crate::closing::is_quitting() => "it is quitting, and may be saving",
             (None, _) => "it is still starting",
             (_, Some(_)) => "an endless loop, or a long load",
             (_, None) => crate::editor::why_stalled(),

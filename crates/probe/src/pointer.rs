@@ -53,6 +53,11 @@ pub fn passed_to(first: Gd<Control>) -> impl Iterator<Item = Gd<Control>> {
     items.filter(move |item| filter(item) != Some(MouseFilter::IGNORE)).filter_map(|item| item.try_cast().ok())
 }
 
+/// The control that keeps mouse events at this point from the game's unhandled input.
+pub fn stopper(index: &Index, point: Vector2) -> Option<Gd<Control>> {
+    passed_to(receiver(index, point)?).last().filter(|last| last.get_mouse_filter_with_override() == MouseFilter::STOP)
+}
+
 fn in_viewport(index: &Index, viewport: &Gd<Viewport>, point: Vector2) -> Option<Gd<Control>> {
     if viewport.is_input_disabled() {
         return None;

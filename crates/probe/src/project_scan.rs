@@ -13,8 +13,6 @@ pub struct Scan {
     pub scripts: BTreeSet<String>,
     /// Variables declared with `get = method` in any script, for inner classes, whose source the engine withholds.
     pub getter_variables: BTreeSet<String>,
-    /// A script compares the mouse mode, which a headless game cannot change.
-    pub polls_mouse_mode: bool,
 }
 
 pub fn scan(project: &Path) -> Scan {
@@ -30,9 +28,6 @@ pub fn scan(project: &Path) -> Scan {
             _ => scan.groups.extend(named_groups(&source)),
         }
         if matches!(extension, "gd" | "cs") {
-            scan.polls_mouse_mode |= ["== Input.MOUSE_MODE_CAPTURED", "!= Input.MOUSE_MODE_CAPTURED"]
-                .iter()
-                .any(|test| source.contains(test));
             scan.scripts.insert(path);
             scan.getter_variables.extend(getter_variables(&source).map(String::from));
         }

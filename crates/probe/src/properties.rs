@@ -51,9 +51,21 @@ pub fn with_bases(script: Option<Gd<Script>>) -> impl Iterator<Item = Gd<Script>
     std::iter::successors(script, |script| script.get_base_script())
 }
 
-/// A script's variables, inherited ones too. Outside GDScript a getter cannot be told from a field, so all count as one.
+/// Only the script itself lists them, though each of its objects answers to their names.
+fn static_variables(script: &Gd<Script>) -> impl Iterator<Item = Declared> {
+    declared(script.get_property_list()).into_iter().filter(|it| it.is(PropertyUsageFlags::SCRIPT_VARIABLE))
+}
+
+pub fn of_object(object: &Gd<Object>) -> Vec<Declared> {
+    let mut properties = declared(object.get_property_list());
+    properties.extend(object.get_script().iter().flat_map(static_variables));
+    properties
+}
+
+/// A script's variables, inherited and static ones too. Outside GDScript a getter cannot be told from a field, so all count as one.
 pub fn script_variables(script: &Gd<Script>) -> Vec<Declared> {
     let mut variables = declared(script.get_script_property_list());
+    variables.extend(static_variables(script));
     variables.retain(|variable| variable.is(PropertyUsageFlags::SCRIPT_VARIABLE));
     let methods = script.get_script_method_list();
     let inline = methods.iter_shared().filter_map(|method| {
@@ -76,15 +88,13 @@ pub fn script_variables(script: &Gd<Script>) -> Vec<Declared> {
 pub fn names_of_kind(index: &Index, id: NodeId) -> &FxHashSet<String> {
     index.facts(id).property_names.get_or_init(|| {
         let mut properties = declared(ClassDb::singleton().class_get_property_list(&index.frame.kind(id).class));
-        properties.extend(
-            index.node(id).get_script().into_iter().flat_map(|script| declared(script.get_script_property_list())),
-        );
+        properties.extend(index.node(id).get_script().iter().flat_map(script_variables));
         properties.into_iter().map(|property| property.name).collect()
     })
 }
 
 pub fn declaration(object: &Gd<Object>, name: &str) -> Result<Declared> {
-    let properties = declared(object.get_property_list());
+    let properties = of_object(object);
     let found = properties.iter().find(|property| property.name == name).cloned();
     found.ok_or_else(|| {
         let names = properties.iter().map(|property| property.name.as_str());

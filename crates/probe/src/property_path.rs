@@ -16,8 +16,8 @@ const TOKENS_PER_NUMBERS: usize = 200;
 /// A value, with what it is a member of.
 pub struct Found<'a> {
     pub value: Variant,
-    owner: Variant,
-    name: &'a str,
+    pub owner: Variant,
+    pub name: &'a str,
 }
 
 impl Found<'_> {
@@ -117,7 +117,7 @@ fn property(object: &Gd<Object>, name: &str) -> Option<Variant> {
         return Some(value);
     }
     object.is_instance_valid().then_some(())?;
-    if declarations::declares(object, name) { Some(value) } else { alias(object, name) }
+    if declarations::find(object, name).is_some() { Some(value) } else { alias(object, name) }
 }
 
 fn alias(object: &Gd<Object>, name: &str) -> Option<Variant> {

@@ -4,7 +4,7 @@ use crate::calls;
 use crate::game::Game;
 use crate::shared::Shared;
 use stage_model::show::Fields;
-use stage_model::{Doing, Failure, Result, fields};
+use stage_model::{Doing, Result, fields};
 use stage_wire::framing;
 use stage_wire::game_dir::Record;
 use stage_wire::message::{Call, Hello, MAX_CONNECTIONS, PROGRESS_INTERVAL, PROTOCOL, Reply, Request, Response};
@@ -139,7 +139,11 @@ impl Session {
         (self.budget, self.frame) = (budget, None);
         let shown_to_caller = budget > 0;
         let answer = catch_unwind(AssertUnwindSafe(|| calls::answer(self, call)));
-        let answer = answer.unwrap_or_else(|_| Err(Failure::new("Stage failed inside the game. logs has the cause.")));
+        let answer = answer.unwrap_or_else(|_| Err(crate::mailbox::own_failure()));
+        if answer.is_err() && crate::closing::has_ended() {
+            // The caller then finds out how the game ended, which is the real cause.
+            return Err(io::ErrorKind::BrokenPipe.into());
+        }
         let new_errors = shown_to_caller.then(|| {
             let log = &self.shared.log.lock().0;
             log.new_errors(std::mem::replace(&mut self.shared.callers.lock().get(&self.caller).log_mark, log.mark()))

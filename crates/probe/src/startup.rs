@@ -1,15 +1,19 @@
 //! Getting into a game, and out of it.
 
+use crate::display::mouse;
 use crate::game::{self, Game};
 use crate::logger::StageLogger;
 use crate::mailbox::{self, Inbox};
 use crate::shared::{self, Shared};
-use crate::{project_scan, server};
-use godot::classes::{ClassDb, DisplayServer, Engine, Os, ProjectSettings, SceneTree};
+use crate::unsupported::methods::{Hook, intercept};
+use crate::unsupported::signals::overhear;
+use crate::unsupported::{self, require};
+use crate::{closing, project_scan, server};
+use godot::classes::{ClassDb, DisplayServer, Engine, Os, ProjectSettings, SceneTree, Script, Window};
 use godot::prelude::*;
 use stage_model::{Doing, Result};
 use stage_wire::game_dir::{
-    DATA_VARIABLE, EXTENSION_VARIABLE, Exit, GAME_DIR_VARIABLE, GameDir, Launch, RUN_VARIABLE, Record, UserData,
+    BOOT_SCRIPT, DATA_VARIABLE, EXTENSION_VARIABLE, GAME_DIR_VARIABLE, GameDir, Launch, RUN_VARIABLE, UserData,
 };
 use stage_wire::home::Home;
 use std::cell::RefCell;
@@ -45,6 +49,9 @@ fn start() -> Result<()> {
     // A game that this one starts must not take its place.
     [GAME_DIR_VARIABLE, RUN_VARIABLE].into_iter().for_each(|name| Os::singleton().unset_environment(name));
     keep_library_loaded()?;
+    forget_play_button_hook();
+    closing::listen_for_quit();
+    mouse::start(is_headless() || launch.as_ref().is_some_and(|launch| launch.frozen));
     match &launch {
         Some(launch) => prepare_launched(launch, &dir)?,
         None => std::mem::forget(dir.hold_alive()?),
@@ -57,7 +64,15 @@ fn start() -> Result<()> {
     let logger = StageLogger::new_gd();
     Os::singleton().add_logger(&logger);
     LOGGER.set(Some(logger));
-    thread::spawn(|| shared.scan.get_or_init(|| project_scan::scan(&shared.project)));
+    thread::spawn(|| {
+        let scan = project_scan::scan(&shared.project);
+        shared.learn(|vocabulary| {
+            vocabulary.scripts.clone_from(&scan.scripts);
+            vocabulary.groups.extend(scan.groups.iter().cloned());
+        });
+        shared.scan.set(scan).ok();
+    });
+    thread::spawn(|| end_with_supervisor(shared));
     crate::recorder::start(shared)?;
     server::start(shared)
 }
@@ -72,11 +87,8 @@ fn keep_library_loaded() -> Result<()> {
 }
 
 fn prepare_launched(launch: &Launch, dir: &GameDir) -> Result<()> {
-    let supervisor = dir.clone();
-    thread::spawn(move || {
-        supervisor.wait_for_end();
-        std::process::abort();
-    });
+    let hides = intercept("OS", "get_cmdline_args", 2981934095, Hook::Amend(hide_boot_arguments));
+    require(hides, "the game sees Stage's own arguments on its command line");
     if launch.user_data != UserData::Real {
         // Set at launch too, but a sandbox such as Flatpak puts its own value back.
         Os::singleton().set_environment(DATA_VARIABLE, dir.private_data().to_string_lossy().as_ref());
@@ -86,21 +98,65 @@ fn prepare_launched(launch: &Launch, dir: &GameDir) -> Result<()> {
     if launch.own_clock {
         // Threads would make runs differ.
         for setting in ["navigation/world/map_use_async_iterations", "navigation/world/region_use_async_iterations"] {
-            ProjectSettings::singleton().set_setting(setting, &false.to_variant());
+            turn_off_unsaved(setting);
         }
     }
     Ok(())
 }
 
+/// A setting that has its initial value is not saved.
+fn turn_off_unsaved(setting: &str) {
+    let mut settings = ProjectSettings::singleton();
+    if settings.get_setting(setting).booleanize() {
+        settings.set_setting(setting, &false.to_variant());
+        settings.set_initial_value(setting, &false.to_variant());
+    }
+}
+
+/// They are `--script`, the boot script, and the scene that must be named with it.
+fn hide_boot_arguments(arguments: &mut PackedStringArray) {
+    let all = arguments.to_vec();
+    if let Some(start) = all.windows(3).position(|it| it[0] == "--script" && it[1].ends_with(BOOT_SCRIPT)) {
+        *arguments = all[..start].iter().chain(&all[start + 3..]).cloned().collect();
+    }
+}
+
+/// The game would list what `stage init` added among its own settings, and save it with them.
+fn forget_play_button_hook() {
+    let mut settings = ProjectSettings::singleton();
+    let hook = "application/config/project_settings_override.editor_runtime";
+    for name in [hook, "autoload_prepend/StageLoader", "autoload/StageLoader"] {
+        if settings.get_setting(name).to_string().contains("res://.stage/") {
+            settings.set_setting(name, &Variant::nil());
+        }
+    }
+}
+
+/// Nobody could see or stop a launched game that has lost its supervisor.
+fn end_with_supervisor(shared: &Shared) {
+    let Some(launch) = &shared.launch else { return };
+    shared.dir.wait_for_end();
+    if launch.user_data != UserData::Real {
+        std::process::abort();
+    }
+    let quit_after = launch.patience_when_abandoned();
+    shared.mailbox.post_when_there_is_room(move |game| game.ask_to_close(quit_after));
+}
+
 /// The scenes exist, but none has entered the tree.
 pub fn before_tree_starts() {
     let (Some(shared), Some(inbox)) = (shared::get(), INBOX.take()) else { return };
-    let Some(tree) = Engine::singleton().get_main_loop().and_then(|main_loop| main_loop.try_cast::<SceneTree>().ok())
+    let Some(mut tree) =
+        Engine::singleton().get_main_loop().and_then(|main_loop| main_loop.try_cast::<SceneTree>().ok())
     else {
         return eprintln!("Stage cannot observe this game: its main loop is not a SceneTree.");
     };
     if let Some(launch) = &shared.launch {
         godot::global::seed(launch.seed.into());
+        // The boot script has done its work, unless it also stands for a main loop of the project's.
+        if tree.get_script().is_some_and(|boot| boot.get_base_script().is_none()) {
+            tree.set_script(Gd::<Script>::null_arg());
+        }
     }
     let engine_classes = ClassDb::singleton().get_class_list().to_vec();
     let script_classes = ProjectSettings::singleton().get_global_class_list();
@@ -109,7 +165,7 @@ pub fn before_tree_starts() {
         vocabulary.classes.extend(engine_classes.iter().map(GString::to_string).chain(script_classes))
     });
     if is_headless() {
-        give_the_window_its_size(&tree);
+        overhear(&game::root_of(&tree), "tree_entered", |root| give_its_size(Gd::from_instance_id(root.emitter)));
     }
     game::install(Game::new(shared, tree, inbox));
 }
@@ -119,30 +175,21 @@ pub fn is_headless() -> bool {
 }
 
 /// A headless window is 64 pixels square, which changes layout and what cameras see.
-fn give_the_window_its_size(tree: &Gd<SceneTree>) {
+fn give_its_size(mut root: Gd<Window>) {
     let side = |name: &str| {
         let setting =
             |key: String| ProjectSettings::singleton().get_setting_with_override(&key).try_to::<i32>().unwrap_or(0);
         let window = setting(format!("display/window/size/window_{name}_override"));
         if window > 0 { window } else { setting(format!("display/window/size/viewport_{name}")) }
     };
-    let (size, mut root) = (Vector2i::new(side("width"), side("height")), crate::game::root_of(tree));
-    let mut window = root.clone();
-    root.connect("tree_entered", &Callable::from_fn("stage", move |_| window.set_size(size)));
+    root.set_size(Vector2i::new(side("width"), side("height")));
 }
 
 pub fn shut_down() {
-    game::uninstall();
     let Some(logger) = LOGGER.take() else { return };
+    shared::get().into_iter().for_each(closing::note_last_frame);
+    game::uninstall();
+    INBOX.take();
+    unsupported::end();
     Os::singleton().remove_logger(&logger);
-    if let Some(shared) = shared::get().filter(|shared| shared.launch.is_none()) {
-        note_end(shared, "was closed");
-    }
-}
-
-/// Tells an orderly end from a crash, for a game that has no supervisor to do so.
-pub fn note_end(shared: &Shared, how: &str) {
-    shared.dir.write(&Exit { project: shared.project.clone(), how: how.into(), crashed: false }).ok();
-    shared.dir.remove::<Record>();
-    fs::remove_dir_all(shared.dir.journal()).ok();
 }

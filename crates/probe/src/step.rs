@@ -1,13 +1,14 @@
 //! A step in progress: it counts ticks, checks its condition, and ends frozen.
 
 use crate::calls::snapshot::capture;
+use crate::closing::is_quitting;
 use crate::game::Game;
-use serde_json::Value;
 use stage_model::condition::{Condition, Verdict};
 use stage_model::frame::Frame;
 use stage_model::perspective::Scope;
 use stage_model::show::Fields;
 use stage_model::{Failure, Result, fields};
+use stage_wire::message::QUIT_FIELD;
 use stage_wire::transcript::Act;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
@@ -37,6 +38,7 @@ pub struct Progress {
 pub enum Ending {
     Complete,
     UntilMet,
+    Quit,
     Early(String),
 }
 
@@ -56,6 +58,7 @@ impl Game {
         let freed = || Some(step.until.as_ref()?.needed().find(|binding| binding.is_absent())?.reference.clone());
         let ending = match (verdict, freed()) {
             (Some(Ok(Verdict::Holds)), _) => Some(Ending::UntilMet),
+            _ if is_quitting() => Some(Ending::Quit),
             (Some(Err(failure)), _) => Some(Ending::Early(failure.message)),
             (_, Some(node)) => Some(Ending::Early(format!("{node}, which the condition reads, was freed"))),
             _ if step.interruption.is_some() => step.interruption.take().map(Ending::Early),
@@ -96,8 +99,8 @@ impl Game {
         if let Ending::Early(reason) = ending {
             head.insert("ended".into(), reason.into());
         }
-        let clicks = self.hands.take_clicks();
-        head.extend((!clicks.is_empty()).then(|| ("clicks".into(), Value::from(clicks))));
+        head.extend(is_quitting().then(|| (QUIT_FIELD.into(), true.into())));
+        head.extend(self.hands.take_clicks());
         let frame = capture(self, &Scope::default());
         self.commit(None);
         step.outcome.send(frame.map(|frame| (head, frame))).ok();

@@ -2,6 +2,7 @@
 
 use crate::declarations;
 use crate::index::Index;
+use crate::properties::Declared;
 use godot::builtin::{AnyDictionary, VariantType as Type};
 use godot::prelude::*;
 use serde_json::Value;
@@ -230,16 +231,16 @@ fn telling_settings(object: &Gd<Object>) -> Vec<(Variant, Variant)> {
     if !object.is_class("Resource") || object.is_class("Script") {
         return Vec::new();
     }
-    let telling = |setting: &declarations::Setting| {
-        let name = setting.declared.name.as_str();
+    let telling = |(setting, default): (&Declared, &Option<u32>)| {
+        let name = setting.name.as_str();
         let value = declarations::engine_property(object, name);
-        (["size", "radius", "height"].contains(&name) || !setting.is_default(&value))
+        (["size", "radius", "height"].contains(&name) || default.is_some_and(|hash| hash != value.hash_u32()))
             .then(|| (name.to_variant(), declarations::with_enum_name(object, name, value)))
     };
-    let settings = declarations::settings(&object.get_class().to_string());
-    let small =
-        settings.iter().filter(|setting| (1..Type::OBJECT.ord()).contains(&setting.declared.variant_type.ord()));
-    small.filter_map(telling).collect()
+    let class = object.get_class().to_string();
+    let (settings, defaults) = (declarations::settings(&class), declarations::default_hashes(&class));
+    let is_small = |(setting, _): &(&Declared, _)| (1..Type::OBJECT.ord()).contains(&setting.variant_type.ord());
+    settings.iter().zip(defaults.iter()).filter(is_small).filter_map(telling).collect()
 }
 
 /// Tenths of a token that a character can cost; words come cheap, and other scripts and symbols dear.

@@ -38,6 +38,8 @@ pub enum Commands {
     #[command(hide = true)]
     Supervise { folder: PathBuf },
     #[command(hide = true)]
+    Import { project: PathBuf, godot: PathBuf },
+    #[command(hide = true)]
     PrepareProbe,
 }
 
@@ -56,6 +58,7 @@ impl Commands {
                 cli::print(&String::from_utf8_lossy(&script));
             }
             Commands::Reference => cli::print(&reference::markdown(tools)),
+            Commands::Import { project, godot } => launch::import::work(&project, &godot)?,
             Commands::Supervise { folder } => launch::supervisor::supervise(&GameDir::at(folder))?,
         }
         Ok(ExitCode::SUCCESS)

@@ -4,8 +4,8 @@ use crate::caller::Caller;
 use crate::{games, remote};
 use stage_model::Failure;
 use stage_wire::framing;
-use stage_wire::game_dir::{GameDir, Record};
-use stage_wire::message::{Call, Hello, MAX_CONNECTIONS, PROTOCOL, Reply, Request, Response};
+use stage_wire::game_dir::{GameDir, LastFrame, Record};
+use stage_wire::message::{Call, Hello, MAX_CONNECTIONS, PROTOCOL, Reply, Request, Response, TIME_TO_QUIT};
 use std::io;
 use std::net::{SocketAddr, TcpStream};
 use std::time::Duration;
@@ -85,6 +85,7 @@ impl Connection {
 impl Trouble {
     pub fn explain(self, caller: &Caller, game: &GameDir) -> Failure {
         let id = game.id();
+        let time_to_die = game.read::<LastFrame>().map_or(Duration::from_secs(1), |_| TIME_TO_QUIT);
         match self {
             Trouble::OtherVersion => {
                 Failure::new(format!("Game {id} was started by another version of Stage. Start it again."))
@@ -93,7 +94,7 @@ impl Trouble {
                 Failure::new(format!("Game {id} is stalled: its whole process is suspended. game stop still works."))
             }
             // A dying process closes its sockets a moment before its end is known.
-            _ if games::wait_until(Duration::from_secs(1), || !game.is_alive()) => games::ending::ended(caller, game),
+            _ if games::wait_until(time_to_die, || !game.is_alive()) => games::ending::ended(caller, game),
             Trouble::Starting => Failure::new(format!("Game {id} is still starting. Call again.")),
             Trouble::Io(error) => Failure::new(format!(
                 "Game {id} dropped the connection ({error}); it may be restarting, or have {MAX_CONNECTIONS} already. Call again."

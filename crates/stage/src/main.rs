@@ -9,6 +9,7 @@ mod games;
 mod godot;
 mod launch;
 mod mcp;
+mod output_file;
 mod parameter_help;
 mod params;
 mod project;

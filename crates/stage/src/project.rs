@@ -10,7 +10,7 @@ const FILE: &str = "project.godot";
 
 pub struct Project {
     pub root: PathBuf,
-    settings: Settings,
+    pub settings: Settings,
 }
 
 impl Project {
@@ -51,10 +51,6 @@ impl Project {
     /// A string without its quotes, or any other value as written.
     pub fn setting(&self, key: &str) -> Option<String> {
         self.settings.get(key)
-    }
-
-    pub fn physics_rate(&self) -> u32 {
-        self.setting("physics/common/physics_ticks_per_second").and_then(|rate| rate.parse().ok()).unwrap_or(60)
     }
 
     pub fn uses_csharp(&self) -> bool {

@@ -32,6 +32,7 @@ pub struct Header {
     pub scene: Option<String>,
     pub seed: Option<u32>,
     pub args: Option<Vec<String>>,
+    pub engine_args: Option<Vec<String>>,
 }
 
 /// An action, or time passing, or neither; then what must hold.
@@ -40,6 +41,8 @@ pub struct Step {
     pub action: Option<Action>,
     pub play: Option<Play>,
     pub expect: Vec<String>,
+    /// The game must quit in this step, with this status.
+    pub exit_status: Option<i32>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -50,6 +53,7 @@ struct Time {
     speed: Option<f64>,
     #[serde(default)]
     input: Vec<Input>,
+    exit_status: Option<i32>,
     /// Only so that a misspelling of one of these is recognised.
     #[serde(rename = "expect")]
     _expect: Option<String>,
@@ -119,6 +123,9 @@ impl Scenario {
                 Step::new(counted.1, step).map_err(|failure| Failure::new(format!("line {}: {failure}", counted.1)))?,
             );
         }
+        if let Some([_, after]) = steps.windows(2).find(|pair| pair[0].exit_status.is_some()) {
+            fail!("line {}: No step can follow the one in which the game quits.", after.line);
+        }
         if steps.is_empty() {
             fail!("It has no [[steps]].");
         }
@@ -135,11 +142,12 @@ impl Step {
             None if fields.is_empty() => fail!("The step is empty."),
             None => Vec::new(),
         };
-        let mut step = Self { line, action: None, play: None, expect };
+        let mut step = Self { line, action: None, play: None, expect, exit_status: None };
         if fields.contains_key("action") {
             step.action = Some(understood(fields, &ACTION)?);
         } else if !fields.is_empty() {
-            let Time { frames, seconds, until, speed, input, .. } = understood(fields, &TIME)?;
+            let Time { frames, seconds, until, speed, input, exit_status, .. } = understood(fields, &TIME)?;
+            step.exit_status = exit_status;
             step.play = Some(Play { frames, seconds, until, speed, input, carry: true, ..Play::default() });
         }
         let until = step.play.iter().filter_map(|play| play.until.as_ref());

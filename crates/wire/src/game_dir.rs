@@ -18,6 +18,8 @@ pub const GAME_DIR_VARIABLE: &str = "STAGE_GAME_DIR";
 pub const RUN_VARIABLE: &str = "STAGE_GAME_RUN";
 /// Tells the boot script what to load.
 pub const EXTENSION_VARIABLE: &str = "STAGE_EXTENSION";
+/// The name of that script, in the game's folder.
+pub const BOOT_SCRIPT: &str = "stage_boot.gd";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct GameDir(PathBuf);
@@ -55,6 +57,8 @@ pub struct Launch {
     pub seed: u32,
     pub user_data: UserData,
     pub args: Vec<String>,
+    #[serde(default)]
+    pub engine_args: Vec<String>,
     /// One tick per frame at a fixed step, paced by the probe.
     pub own_clock: bool,
     /// A person plays: their input counts, and they see the game's output.
@@ -62,6 +66,25 @@ pub struct Launch {
     pub lifetime: Lifetime,
     pub restarts: u32,
 }
+
+impl Launch {
+    /// For a game with real saves that was asked to close: with no window and no caller, nobody could answer it.
+    pub fn patience_when_abandoned(&self) -> Option<Duration> {
+        self.headless.then_some(Duration::from_secs(30))
+    }
+}
+
+/// Asks the supervisor to end the game, for as long as it is there.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct StopRequest {
+    /// It may be killed, even with real saves.
+    pub force: bool,
+    pub restart: Option<Launch>,
+}
+
+/// Written when the game's main loop is over, which a crash never gets to.
+#[derive(Serialize, Deserialize)]
+pub struct LastFrame(pub u64);
 
 /// How to reach the probe. The key allows running code.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -79,6 +102,7 @@ pub struct Exit {
     /// Completes "The game …".
     pub how: String,
     pub crashed: bool,
+    pub status: Option<i32>,
 }
 
 impl Document for Launch {
@@ -87,6 +111,14 @@ impl Document for Launch {
 
 impl Document for Record {
     const FILE: &str = "record.json";
+}
+
+impl Document for StopRequest {
+    const FILE: &str = "stop";
+}
+
+impl Document for LastFrame {
+    const FILE: &str = "last-frame.json";
 }
 
 impl Document for Exit {
@@ -158,11 +190,6 @@ impl GameDir {
 
     pub fn wait_for_end(&self) {
         File::open(self.0.join("alive")).and_then(|file| file.lock_shared()).ok();
-    }
-
-    /// Its presence asks the supervisor to end the game.
-    pub fn stop_request(&self) -> PathBuf {
-        self.0.join("stop")
     }
 
     /// Its modification time is that of the last call.

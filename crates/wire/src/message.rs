@@ -18,13 +18,17 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 /// Changes whenever a probe and a program of different builds could misread each other.
-pub const PROTOCOL: u32 = 2;
+pub const PROTOCOL: u32 = 3;
 /// A game hangs up on any more.
 pub const MAX_CONNECTIONS: usize = 128;
 /// A working probe is never silent for longer than this.
 pub const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
 /// A main thread that has not come round for this long is stalled.
 pub const STALL: Duration = Duration::from_millis(1500);
+/// A game that may be killed has this long from a request to close.
+pub const TIME_TO_QUIT: Duration = Duration::from_secs(12);
+/// In a step's answer: the game has called `quit()`, and stands frozen before its end.
+pub const QUIT_FIELD: &str = "quit";
 
 #[derive(Serialize, Deserialize)]
 pub struct Hello {
@@ -48,7 +52,7 @@ pub enum Call {
     Status,
     /// Which game this is, for a caller that cannot read its record. Answered even by a stalled game.
     Identify,
-    Quit,
+    Close(Close),
     /// Ends the call in progress on this connection.
     Cancel,
     Snapshot(At<SnapshotQuery>),
@@ -77,6 +81,15 @@ pub enum Call {
     Expect(Vec<String>),
     /// Whether the condition at this place holds now.
     Check(usize),
+}
+
+/// What a person does by closing the window. The game may refuse.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Close {
+    /// If it still runs then, it is made to quit in good order.
+    pub quit_after: Option<Duration>,
+    /// Its process ends itself if the game is stalled, or outlasts [`TIME_TO_QUIT`].
+    pub kills: bool,
 }
 
 /// A query, with the frame that it is about.

@@ -19,6 +19,8 @@ pub struct Transcript {
     pub scene: Option<String>,
     pub seed: Option<u32>,
     pub args: Vec<String>,
+    /// Where it is absent, they are those of `args` before a "--".
+    pub engine_args: Option<Vec<String>>,
     /// It began with the player's saved games, which a scenario does not have.
     pub had_saves: bool,
     /// Why a replay can only be approximate.
@@ -45,8 +47,8 @@ impl Transcript {
     pub fn of(launch: Option<&Launch>, project: &Path) -> Self {
         let mut transcript = Self { project: project.into(), had_saves: true, ..Self::default() };
         if let Some(launch) = launch {
-            (transcript.scene, transcript.seed, transcript.args) =
-                (launch.scene.clone(), Some(launch.seed), launch.args.clone());
+            (transcript.scene, transcript.seed) = (launch.scene.clone(), Some(launch.seed));
+            (transcript.args, transcript.engine_args) = (launch.args.clone(), Some(launch.engine_args.clone()));
             transcript.had_saves = launch.user_data != UserData::Empty;
         }
         if launch.is_none_or(|launch| !launch.own_clock) {

@@ -1,6 +1,7 @@
 //! Takes Stage's own functions out of a CEL expression, leaving variables in their place.
 
 use super::Operand;
+use super::operators::replacement;
 use crate::{Doing, Failure, Result, refuse, suggest};
 use cel::IdedExpr;
 use cel::common::ast::{Expr, LiteralValue, operators};
@@ -11,6 +12,7 @@ const MAX_NESTING: u16 = 24;
 const PARSER_STACK_BYTES: usize = 64 << 20;
 const FUNCTIONS: [&str; 9] = ["node", "distance", "count", "exists", "emitted", "abs", "min", "max", "size"];
 const METHODS: [&str; 5] = ["contains", "startsWith", "endsWith", "size", "length"];
+const COMPARISONS: [&str; 3] = [operators::EQUALS, operators::NOT_EQUALS, operators::IN];
 const EXAMPLE: &str = r#"Example: node("Player").on_floor && distance("Player", "Coin") < 2 || !exists("Boss")"#;
 
 pub struct Compiled {
@@ -73,34 +75,57 @@ impl Lifted {
             return Ok(());
         }
         match expr {
-            Expr::Literal(LiteralValue::Int(whole)) => {
-                *expr = Expr::Literal(LiteralValue::Double((*whole.inner() as f64).into()))
-            }
             Expr::Literal(_) => {}
             Expr::List(list) => {
                 list.elements.iter_mut().try_for_each(|element| self.lift(&mut element.expr, depth + 1))?
             }
             Expr::Call(call) => {
                 let known: &[&str] = if call.target.is_some() { &METHODS } else { &FUNCTIONS };
-                if call.func_name == operators::MODULO {
-                    call.func_name = "fmod".into();
-                } else if call.func_name.starts_with(char::is_alphabetic) && !known.contains(&call.func_name.as_str()) {
+                if call.func_name.starts_with(char::is_alphabetic) && !known.contains(&call.func_name.as_str()) {
                     refuse!(
                         "{} Conditions read properties, and call no methods of nodes; emitted(node, signal) waits for a signal.",
                         suggest::unknown("function", &call.func_name, known.iter().copied())
                     );
                 }
-                call.target
-                    .iter_mut()
-                    .map(|target| &mut **target)
-                    .chain(&mut call.args)
-                    .try_for_each(|part| self.lift(&mut part.expr, depth + 1))?;
+                let compared = if COMPARISONS.contains(&call.func_name.as_str()) {
+                    self.property_among(&call.args)?
+                } else {
+                    None
+                };
+                for part in call.target.iter_mut().map(|target| &mut **target).chain(&mut call.args) {
+                    self.lift(&mut part.expr, depth + 1)?;
+                    compared.iter().for_each(|(node, path)| self.lift_names(&mut part.expr, *node, path));
+                }
+                if let Some(name) = replacement(&call.func_name).filter(|_| call.target.is_none()) {
+                    call.func_name = name.into();
+                }
             }
             Expr::Select(select) => self.lift(&mut select.operand.expr, depth + 1)?,
             Expr::Ident(name) => refuse!("Unknown name {name:?} in the condition. {EXAMPLE}"),
             _ => refuse!("Conditions have no maps and no loops. {EXAMPLE}"),
         }
         Ok(())
+    }
+
+    fn property_among(&mut self, sides: &[IdedExpr]) -> Result<Option<(usize, Vec<String>)>> {
+        for side in sides {
+            if let Some(Operand::Property(node, path)) = self.operand(&side.expr)? {
+                return Ok(Some((node, path)));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Text that is compared with this property, alone or in a list.
+    fn lift_names(&mut self, expr: &mut Expr, node: usize, path: &[String]) {
+        match expr {
+            Expr::Literal(LiteralValue::String(text)) => {
+                let name = Operand::Name(node, path.to_vec(), text.inner().into());
+                *expr = Expr::Ident(format!("v{}", place_of(&mut self.operands, name)));
+            }
+            Expr::List(list) => list.elements.iter_mut().for_each(|item| self.lift_names(&mut item.expr, node, path)),
+            _ => {}
+        }
     }
 
     fn operand(&mut self, expr: &Expr) -> Result<Option<Operand>> {

@@ -109,6 +109,12 @@ impl Baseline {
             || (self.frame.tree_version != later.tree_version && self.frame.path(id) != later.path(id))
     }
 
+    /// Whether a node of a later frame was there already, and no reply had room to tell of its coming.
+    pub(super) fn awaits(&self, later: &Frame, id: NodeId) -> bool {
+        let tag = later.tag(id);
+        tag.role != Role::Logic && matches!(self.misknown.get(&id), Some(None)) && self.frame.holds(id, tag.serial)
+    }
+
     /// The reader knows the node as it is.
     pub(super) fn catch_up(&mut self, id: NodeId) {
         self.told.set(id, self.frame.states.get(id).cloned());

@@ -1,17 +1,23 @@
 use crate::world::World;
 use stage_model::condition::{Condition, Verdict};
+use stage_model::history::Recorded;
 use stage_model::recording::Moment;
 
 #[test]
 fn the_language_mixes_numbers_and_guards_absence() {
     let (world, _) = World::new(1);
-    let verdict = |source: &str| Condition::new(source)?.evaluate(&mut Moment { frame: &world.frame, steps: &[] });
+    let (moment, vocabulary) = (Moment { frame: &world.frame, steps: &[] }, Default::default());
+    let verdict =
+        |source: &str| Condition::new(source)?.evaluate(&mut Recorded { moment: &moment, vocabulary: &vocabulary });
     for source in [
         "1 + 0.5 > 1",
         "7 % 4 == 3 && abs(-2) == max(1, 2)",
         "frame in [1, 2]",
         "!exists('X') || node('X').health > 0",
         "count('nobody') == 0",
+        "1 / 2 == 0.5 && 3 == 3.0 && [1, 2.0] == [1.0, 2] && 'a' + 'b' == 'ab' && 1 != null",
+        "76561198012345679 != 76561198012345681 && 76561198012345679 + 2 == 76561198012345681",
+        "9007199254740993 > 9007199254740992.0 && 9223372036854775807 + 1 > 0",
     ] {
         assert_eq!(verdict(source), Ok(Verdict::Holds), "{source}");
     }
@@ -24,6 +30,9 @@ fn the_language_mixes_numbers_and_guards_absence() {
         ("health < 5", "health"),
         ("node('X')", "needs a property"),
         ("distance('A') < 1", "two quoted names"),
+        ("1 == 'RUN'", "compares a number with text"),
+        ("true != 1", "compares true or false with a number"),
+        ("1 in ['a', 'b']", "compares a number with text"),
         ("1 + 1", "not true or false"),
         ("[1].all(x, x > 0)", "no loops"),
         (&deep, "condition"),

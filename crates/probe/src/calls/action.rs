@@ -1,6 +1,7 @@
 //! `spatial_action`.
 
 mod eval;
+mod loops;
 mod members;
 mod placing;
 mod rewriting;
@@ -30,7 +31,7 @@ type Outcome = Vec<(&'static str, Variant)>;
 pub fn act(session: &mut Session, action: Action) -> Result<Answer> {
     let budget = session.budget;
     session.on_main(move |game| {
-        let id = action.node.as_deref().map(|reference| game.index.resolve(reference)).transpose()?;
+        let id = action.node.as_deref().map(|reference| game.index.frame.resolve(reference)).transpose()?;
         let party = id.map(|id| game.index.party(id));
         let is_secret = id
             .zip(action.property.as_deref())
@@ -39,7 +40,6 @@ pub fn act(session: &mut Session, action: Action) -> Result<Answer> {
         game.index.epoch += 1;
         game.display.acted_since_frame = true;
         game.sync();
-        id.inspect(|id| game.index.verify(*id));
         let outcome = outcome?;
 
         let (tick, name) = (game.index.frame.tick, serde_json::to_value(action.action).unwrap_or_default());

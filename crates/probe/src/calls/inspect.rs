@@ -9,6 +9,7 @@ mod signals;
 
 use crate::game::Game;
 use crate::index::Index;
+use crate::node_defaults::NodeDefaults;
 use crate::server::Session;
 use crate::{declarations, property_path, values};
 use godot::prelude::*;
@@ -19,24 +20,32 @@ use stage_model::show::{Fields, shorten};
 use stage_model::{Result, fail, field, fields, refuse};
 use stage_wire::inspect::{InspectQuery, Section};
 use stage_wire::message::Answer;
+use std::sync::Arc;
 
 const MAX_PROPERTIES: usize = 256;
 const LISTED_GROUPS: usize = 12;
 /// Shown for a variable that cannot be read without running the game's code.
 const GETTER: &str = "<getter: ask in properties>";
 
-type Fill = fn(&mut Sheet);
+type Fill<'a> = &'a dyn Fn(&mut Sheet);
 
 pub fn inspect(session: &mut Session, query: InspectQuery) -> Result<Answer> {
     if query.properties.len() > MAX_PROPERTIES {
         refuse!("`properties` takes at most {MAX_PROPERTIES} names, not {}.", query.properties.len());
     }
     let budget = session.budget;
-    session.on_main(move |game| draft(game, &query, budget)).map(Answer::Draft)
+    let shared = session.shared;
+    let defaults = query.wants(Section::NonDefault).then(|| session.while_busy(|_| NodeDefaults::get(shared)));
+    session.on_main(move |game| draft(game, &query, defaults, budget)).map(Answer::Draft)
 }
 
-fn draft(game: &mut Game, query: &InspectQuery, budget: usize) -> Result<Draft> {
-    let id = game.index.resolve(&query.node)?;
+fn draft(
+    game: &mut Game,
+    query: &InspectQuery,
+    defaults: Option<Result<Arc<NodeDefaults>>>,
+    budget: usize,
+) -> Result<Draft> {
+    let id = game.index.frame.resolve(&query.node)?;
     let (node, serial) = (game.index.node(id).clone(), game.index.frame.node(id).serial);
     let mut named = Fields::new();
     for path in &query.properties {
@@ -52,20 +61,21 @@ fn draft(game: &mut Game, query: &InspectQuery, budget: usize) -> Result<Draft> 
     let mut sheet = Sheet::new(&game.index, id, budget);
     sheet.begin("properties");
     named.into_iter().for_each(|(path, value)| sheet.put(path, value));
+    let non_default = |sheet: &mut Sheet| defaults.iter().for_each(|defaults| settings::non_default(sheet, defaults));
     let sections: [(Section, &str, Fill); 13] = [
-        (Section::Transform, "transform", transform),
-        (Section::Ui, "ui", control::ui),
-        (Section::State, "state", state),
-        (Section::Physics, "physics", body::physics),
-        (Section::Animation, "animation", activity::animation),
-        (Section::Navigation, "navigation", activity::navigation),
-        (Section::Timer, "timer", activity::timer),
-        (Section::Camera, "camera", activity::camera),
-        (Section::Audio, "audio", activity::audio),
-        (Section::NonDefault, "non_default", settings::non_default),
-        (Section::Signals, "signals", signals::signals),
-        (Section::Children, "children", children),
-        (Section::Resources, "resources", settings::resources),
+        (Section::Transform, "transform", &transform),
+        (Section::Ui, "ui", &control::ui),
+        (Section::State, "state", &state),
+        (Section::Physics, "physics", &body::physics),
+        (Section::Animation, "animation", &activity::animation),
+        (Section::Navigation, "navigation", &activity::navigation),
+        (Section::Timer, "timer", &activity::timer),
+        (Section::Camera, "camera", &activity::camera),
+        (Section::Audio, "audio", &activity::audio),
+        (Section::NonDefault, "non_default", &non_default),
+        (Section::Signals, "signals", &signals::signals),
+        (Section::Children, "children", &children),
+        (Section::Resources, "resources", &settings::resources),
     ];
     let mut head = identity(&game.index, id, query.include.is_empty() && query.properties.is_empty());
     for (section, name, fill) in sections.into_iter().filter(|(section, ..)| query.wants(*section)) {

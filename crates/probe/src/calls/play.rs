@@ -63,7 +63,6 @@ fn step(session: &mut Session, play: Play) -> Result<Answer> {
     let (shared, caller) = (session.shared, session.caller.clone());
     let until = play.until.as_deref().map(Condition::new).transpose()?.map(Condition::latching);
     await_vocabulary(session, play.until.as_slice());
-    let looks = play.input.iter().any(|input| input.look.is_some() || input.move_to.is_some());
     let baseline = shared.callers.lock().get(&caller).baseline.clone();
     let (progress, (outcome, ended)) = (Arc::new(Progress::default()), mpsc::sync_channel(1));
     let deadline = (!play.carry).then(|| Instant::now() + CALL_LIMIT);
@@ -78,11 +77,11 @@ fn step(session: &mut Session, play: Play) -> Result<Answer> {
         interruption: None,
         outcome,
     };
-    let (baseline, headless) = session.on_main(move |game| {
+    let baseline = session.on_main(move |game| {
         let baseline = baseline
             .map_or_else(|| capture(game, &Scope::default()).map(|frame| Arc::new(Baseline::new(frame))), Ok)?;
         begin(game, step, play)?;
-        Ok((baseline, game.display.headless))
+        Ok(baseline)
     })?;
     let ended = shared.await_main(None, &ended, &mut || {
         if !session.progress(progress.stepped.load(Ordering::Relaxed), progress.length.load(Ordering::Relaxed)) {
@@ -92,15 +91,8 @@ fn step(session: &mut Session, play: Play) -> Result<Answer> {
     // Should a stalled game recover, nobody is waiting for the rest.
     progress.cancelled.store(true, Ordering::Relaxed);
     session.frame = None;
-    let (mut head, frame): (Fields, _) = ended?;
+    let (head, frame): (Fields, _) = ended?;
     session.frame = Some(frame.tick);
-    if looks && headless && shared.scan.get().is_some_and(|scan| scan.polls_mouse_mode) {
-        head.insert(
-            "note".into(),
-            "Headless, Input.mouse_mode always reads as visible; code that waits for a captured mouse needs a window."
-                .into(),
-        );
-    }
     let parties =
         if head.get("until_met") == Some(&true.into()) { parties_in_last_tick(shared, &frame) } else { Vec::new() };
     changes(session, &baseline, frame, &Scope::default(), Occasion::Step { parties: &parties }, Draft::new(head))
@@ -122,7 +114,6 @@ fn begin(game: &mut Game, mut step: Step, play: Play) -> Result<()> {
     check_speed(game, play.speed)?;
     game.listeners.emitted.clear();
     if let Some(until) = &mut step.until {
-        game.index.verify_group_sizes();
         until.check_groups(&game.shared.vocabulary())?;
         until.rehearse(game)?;
     }

@@ -52,7 +52,6 @@ pub fn snapshot(session: &mut Session, at: At<SnapshotQuery>) -> Result<Answer> 
 /// The present frame, with all that the scope asks about.
 pub fn capture(game: &mut Game, scope: &Scope) -> Result<Frame> {
     scope.check()?;
-    game.index.verify_for(&scope.filter.class_filter, &scope.filter.groups);
     scope.filter.check(&game.shared.vocabulary())?;
     let untracked = scope.untracked(&game.index.frame)?;
     Ok(game.index.capture(&untracked))

@@ -10,12 +10,9 @@ use godot::prelude::*;
 use stage_model::draft::Draft;
 use stage_model::show::{self, Fields};
 use stage_model::{Result, fail, fields};
-use stage_wire::message::{Answer, PROGRESS_INTERVAL};
+use stage_wire::message::{Answer, Close, PROGRESS_INTERVAL, TIME_TO_QUIT};
 use std::thread;
 use std::time::{Duration, Instant};
-
-/// How long a game has to quit by itself.
-const QUIT_GRACE: Duration = Duration::from_secs(2);
 
 pub fn settle(session: &mut Session) -> Result<Answer> {
     let mut last_progress = Instant::now();
@@ -63,6 +60,8 @@ fn describe(game: &Game) -> Draft {
     });
     draft.head.extend(game.shared.launch.as_ref().map(|launch| ("seed".into(), launch.seed.into())));
     draft.head.extend(crate::editor::instance(&game.tree));
+    let lacks = crate::unsupported::lacks();
+    draft.head.extend((!lacks.is_empty()).then(|| ("in_this_godot".into(), lacks.into())));
     draft.head.insert("input_actions".into(), serde_json::json!([]));
     // Every project has dozens of ui_ actions.
     let actions = InputMap::singleton().get_actions();
@@ -74,20 +73,19 @@ fn describe(game: &Game) -> Draft {
     draft
 }
 
-pub fn quit(session: &mut Session) -> Result<Answer> {
+pub fn close(session: &mut Session, Close { quit_after, kills }: Close) -> Result<Answer> {
     let shared = session.shared;
-    let quit = |game: &mut Game| {
-        game.resume(f64::INFINITY);
-        game.tree.quit();
-    };
-    shared.mailbox.post(quit).ok();
-    // A launched game has a supervisor to end it.
-    if shared.launch.is_none() {
-        thread::spawn(|| {
-            thread::sleep(QUIT_GRACE);
-            crate::startup::note_end(shared, "was stopped while it was stalled");
+    let asked = session.on_main(move |game| {
+        game.ask_to_close(quit_after);
+        Ok(Fields::new().into())
+    });
+    if kills {
+        let patience = if asked.is_ok() { TIME_TO_QUIT } else { Duration::ZERO };
+        thread::spawn(move || {
+            thread::sleep(patience);
+            crate::closing::note_exit(shared, "was killed".into());
             std::process::abort();
         });
     }
-    Ok(Fields::new().into())
+    asked
 }

@@ -76,11 +76,6 @@ fn source(game: &mut Game, kept: Option<Arc<KeptList>>, query: &TreeQuery, budge
     if let Some(kept) = kept.filter(|kept| kept.epoch != index.epoch) {
         return Ok(Source::Kept(kept, None));
     }
-    let sought = |by| if query.find_by == Some(by) { query.find_value.as_slice() } else { &[] };
-    index.verify_for(sought(FindBy::Class), sought(FindBy::Group));
-    if query.find_by == Some(FindBy::Script) || query.includes(Include::Script) {
-        index.verify_scripts();
-    }
     let children = index.children();
     let kept =
         KeptList { frame: index.frame.clone(), epoch: index.epoch, query: identity(query), ..KeptList::default() };

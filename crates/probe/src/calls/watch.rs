@@ -45,12 +45,11 @@ fn add(game: &mut Game, caller: String, query: remember::Watch, mut condition: O
         _ => {}
     }
     if let Some(condition) = &mut condition {
-        game.index.verify_group_sizes();
         condition.check_groups(&game.shared.vocabulary())?;
         condition.rehearse(game)?;
     }
     if let Some(reference) = &query.node {
-        let id = game.index.resolve(reference)?;
+        let id = game.index.frame.resolve(reference)?;
         query
             .properties
             .iter()
@@ -82,7 +81,7 @@ fn remove(game: &mut Game, query: &remember::Watch) -> Result<Answer> {
     let node = query
         .node
         .as_deref()
-        .map(|reference| game.index.resolve(reference))
+        .map(|reference| game.index.frame.resolve(reference))
         .transpose()?
         .map(|id| game.index.frame.node(id).serial);
     let serial_of = |watch: &Watch| watch.node.as_ref().and_then(Binding::last_serial);
@@ -117,7 +116,6 @@ pub fn check(session: &mut Session, place: usize) -> Result<Answer> {
     session.on_main(move |game| {
         let mut expectations = std::mem::take(&mut game.watches.expectations);
         let outcome = expectations.get_mut(place).map(|condition| {
-            game.index.verify_group_sizes();
             condition.check_groups(&game.shared.vocabulary())?;
             let holds = condition.evaluate(game)? == Verdict::Holds;
             // Or `!emitted` of a misspelt node would pass.

@@ -107,6 +107,7 @@ pub static SWEEP: &[Check<Census>] = checks![
     sweep::blank,
     sweep::no_camera,
     sweep::click,
+    sweep::mouse_look,
     sweep::falling,
     sweep::node_growth,
 ];

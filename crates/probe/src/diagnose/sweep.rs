@@ -10,6 +10,8 @@ use super::traps::Traps;
 use super::visibility::{self, CLEAR};
 use super::{click, shapes};
 use crate::clock::physics_rate;
+use crate::display::mouse;
+use crate::pointer;
 use godot::builtin::StringName;
 use godot::classes::{CanvasItem, MeshInstance3D, Sprite2D};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -229,6 +231,24 @@ pub fn click(scene: &Scene, census: &Census) -> Vec<Cause> {
         .filter_map(|&id| click::swallowed(scene, id))
         .filter(|cause| traps.controls.contains(&cause.node))
         .collect()
+}
+
+pub fn mouse_look(scene: &Scene, census: &Census) -> Option<Cause> {
+    mouse::is_captured().then_some(())?;
+    let stopper = pointer::stopper(scene.index, mouse::centre())?;
+    let id = pointer::shown_node(scene.index, stopper.upcast()).filter(|&id| !click::handles_input(scene, id))?;
+    let looks_around = |&other: &NodeId| {
+        scene.frame.kind(other).script.is_some()
+            && scene.index.node(other).is_processing_unhandled_input()
+            && scene.script_mentions(other, &["InputEventMouseMotion"])
+    };
+    let listener = scene.children.walk(ROOT).find(looks_around)?;
+    let why = format!(
+        "A captured mouse is in the middle of the screen, on this control, which takes its motion before _unhandled_input of {}.",
+        scene.key(listener)
+    );
+    (scene.holds(census.top, id) || scene.holds(census.top, listener))
+        .then(|| cause(id, "mouse_filter", "Stop", why, "Set it to Ignore."))
 }
 
 /// Bodies that are below everything solid, and still on their way down.

@@ -5,13 +5,13 @@ use super::checks::{self, BRANCH, DRAWING};
 use super::report::{Cause, Report, cause};
 use super::scene::Scene;
 use super::sight;
-use crate::declarations::PARTICLES;
 use godot::classes::base_material_3d::Transparency;
 use godot::classes::{BaseMaterial3D, CanvasItem, Control, Material, MeshInstance3D, RenderingServer, SpriteFrames};
 use godot::prelude::*;
 use stage_model::node::{Family, NodeId, ROOT, Space};
 
 /// Of the nodes that draw for something, how many are examined.
+const PARTICLES: &[&str] = &["GPUParticles2D", "GPUParticles3D", "CPUParticles2D", "CPUParticles3D"];
 const MOST_PARTS: usize = 64;
 /// Less than one step of an 8-bit colour.
 pub const CLEAR: f32 = 1.0 / 255.0;

@@ -1,85 +1,111 @@
-//! Who received a step's last clicks.
+//! Who received a step's last clicks, and who took its mouse motion.
 
 use crate::index::Index;
+use crate::unsupported::signals::{Emission, overhear};
 use crate::{pointer, property_path};
-use godot::classes::{BaseButton, Control, InputEventMouseButton};
+use godot::classes::{BaseButton, Control, InputEventMouse};
 use godot::prelude::*;
 use serde_json::Value;
+use stage_model::show::Fields;
 use stage_model::{fields, show};
-use std::cell::Cell;
-use std::rc::Rc;
+use std::cell::RefCell;
 
 const REPORTED: usize = 4;
 
-/// The control that lay under a click.
+thread_local! {
+    /// The controls that have had a mouse event in this tick, each with whether it was a button's.
+    static RECEIVED: RefCell<Vec<(InstanceId, bool)>> = const { RefCell::new(Vec::new()) };
+}
+
+fn note_received(Emission { emitter, arguments, .. }: Emission) {
+    if let Ok(event) = arguments[0].try_to::<Gd<InputEventMouse>>() {
+        let receipt = (emitter, event.is_class("InputEventMouseButton"));
+        RECEIVED.with_borrow_mut(|received| received.extend((!received.contains(&receipt)).then_some(receipt)));
+    }
+}
+
+/// The control that lay under the pointer.
 struct Receiver {
     control: Gd<Control>,
     path: String,
     is_disabled: bool,
-    /// Hears its `gui_input`, until the click's tick is over.
-    ear: Option<Callable>,
-    received: Rc<Cell<bool>>,
+    /// Unknown until the event's tick is over.
+    received: Option<bool>,
 }
 
 impl Receiver {
-    fn at(index: &Index, point: Vector2) -> Option<Self> {
-        let top = pointer::receiver(index, point)?;
-        // An icon that passes the click on to its button is not who got it.
-        let mut control = pointer::passed_to(top.clone()).find(|control| control.is_class("BaseButton")).unwrap_or(top);
+    fn new(index: &Index, control: Gd<Control>) -> Option<Self> {
         let path = index.frame.path(pointer::shown_node(index, control.clone().upcast())?);
-        let received = Rc::new(Cell::new(false));
-        let heard = received.clone();
-        let ear = Callable::from_fn("stage", move |args| {
-            heard.set(heard.get() || args[0].try_to::<Gd<InputEventMouseButton>>().is_ok())
-        });
-        control.connect("gui_input", &ear);
+        overhear(&control, "gui_input", note_received);
         let is_disabled = control.clone().try_cast::<BaseButton>().is_ok_and(|button| button.is_disabled());
-        Some(Self { control, path, is_disabled, ear: Some(ear), received })
+        Some(Self { control, path, is_disabled, received: None })
     }
 
-    fn stop_listening(&mut self) {
-        if let Some(ear) = self.ear.take().filter(|_| self.control.is_instance_valid()) {
-            self.control.disconnect("gui_input", &ear);
-        }
+    fn confirm(&mut self, received: &[(InstanceId, bool)], is_button: bool) {
+        self.received.get_or_insert_with(|| received.contains(&(self.control.instance_id_unchecked(), is_button)));
     }
 }
 
-/// Each with its place in viewport pixels.
 #[derive(Default)]
-pub struct Clicks(Vec<(Vector2, Option<Receiver>)>);
+pub struct Clicks {
+    /// Each with its place in viewport pixels.
+    clicks: Vec<(Vector2, Option<Receiver>)>,
+    /// The control that keeps `look` from the game's unhandled input.
+    motion_stopper: Option<Receiver>,
+}
 
 impl Clicks {
     pub fn expect(&mut self, index: &Index, in_window: Vector2, in_viewport: Vector2) {
-        if self.0.len() >= REPORTED {
-            self.0.remove(0).1.iter_mut().for_each(Receiver::stop_listening);
+        if self.clicks.len() >= REPORTED {
+            self.clicks.remove(0);
         }
-        self.0.push((in_viewport, Receiver::at(index, in_window)));
+        // An icon that passes the click on to its button is not who got it.
+        let control = pointer::receiver(index, in_window)
+            .map(|top| pointer::passed_to(top.clone()).find(|control| control.is_class("BaseButton")).unwrap_or(top));
+        self.clicks.push((in_viewport, control.and_then(|control| Receiver::new(index, control))));
+    }
+
+    pub fn expect_motion(&mut self, index: &Index, in_window: Vector2) {
+        if self.motion_stopper.as_ref().is_none_or(|stopper| stopper.received == Some(false)) {
+            self.motion_stopper = pointer::stopper(index, in_window).and_then(|control| Receiver::new(index, control));
+        }
     }
 
     /// Whether a click of this tick, which has not moved the focus yet, is on a secret field.
     pub fn is_on_secret(&self) -> bool {
-        let mut fresh = self.0.iter().filter_map(|(_, receiver)| receiver.as_ref()).filter(|it| it.ear.is_some());
+        let mut fresh = self.clicks.iter().flat_map(|(_, receiver)| receiver).filter(|it| it.received.is_none());
         fresh.any(|receiver| property_path::is_secret(&receiver.control.clone().upcast(), "text"))
     }
 
-    pub fn stop_listening(&mut self) {
-        self.0.iter_mut().filter_map(|(_, receiver)| receiver.as_mut()).for_each(Receiver::stop_listening);
+    /// At the end of each tick.
+    pub fn confirm(&mut self) {
+        let received = RECEIVED.take();
+        self.clicks.iter_mut().flat_map(|(_, receiver)| receiver).for_each(|it| it.confirm(&received, true));
+        self.motion_stopper.iter_mut().for_each(|stopper| stopper.confirm(&received, false));
     }
 
-    pub fn take(&mut self) -> Vec<Value> {
-        self.stop_listening();
-        let clicks = self.0.drain(..).map(|(at, receiver)| {
+    /// As fields of the step's reply.
+    pub fn take(&mut self) -> Fields {
+        self.confirm();
+        let clicks = self.clicks.drain(..).map(|(at, receiver)| {
             let (received_by, note) = match receiver {
                 None => (None, Some("no control is there, so it went to the game's own input handling".into())),
-                Some(Receiver { path, received, .. }) if !received.get() => {
+                Some(Receiver { path, received: Some(false), .. }) => {
                     (None, Some(format!("{path} is there, but is paused, or something took the click before it")))
                 }
                 Some(receiver) => (Some(receiver.path), receiver.is_disabled.then(|| "it is disabled".into())),
             };
             let mut shown = fields! { "at": show::vector(&at.to_array(), 0), "received_by": received_by };
             shown.extend(note.map(|note| ("note".into(), note.into())));
-            shown.into()
+            Value::from(shown)
         });
-        clicks.collect()
+        let clicks = Some(clicks.collect::<Vec<_>>()).filter(|clicks| !clicks.is_empty());
+        let look = self.motion_stopper.take().filter(|stopper| stopper.received == Some(true)).map(|stopper| {
+            fields! { "received_by": stopper.path, "note": "its mouse_filter stops the motion before _unhandled_input" }
+        });
+        [("clicks", clicks.map(Value::from)), ("look", look.map(Value::from))]
+            .into_iter()
+            .filter_map(|(name, value)| Some((name.into(), value?)))
+            .collect()
     }
 }

@@ -1,15 +1,16 @@
 //! A keyboard, a mouse and a joypad that exist only for the game.
 
 use super::gesture::{MODIFIERS, Target};
+use crate::display::mouse;
 use crate::index::Index;
 use crate::pointer;
 use crate::startup::is_headless;
-use godot::classes::input::MouseMode;
 use godot::classes::notify::NodeNotification;
 use godot::classes::*;
 use godot::global::{JoyAxis, JoyButton, Key, MouseButton, MouseButtonMask};
 use godot::prelude::*;
 use rustc_hash::FxHashSet;
+use stage_model::node::Space;
 use stage_model::{Result, fail};
 use stage_wire::drive::Button;
 
@@ -38,8 +39,6 @@ impl Switch {
 
 pub struct Device {
     root: Gd<Window>,
-    /// In the window's pixels.
-    pub pointer: Vector2,
     mouse_buttons: u64,
     modifiers: Vec<Key>,
     /// In a window, the events that are ours and not the person's.
@@ -48,17 +47,7 @@ pub struct Device {
 
 impl Device {
     pub fn new(root: Gd<Window>) -> Self {
-        Self {
-            root,
-            pointer: Vector2::ZERO,
-            mouse_buttons: 0,
-            modifiers: Vec::new(),
-            sent: (!is_headless()).then(FxHashSet::default),
-        }
-    }
-
-    pub fn is_captured(&self) -> bool {
-        Input::singleton().get_mouse_mode() == MouseMode::CAPTURED
+        Self { root, mouse_buttons: 0, modifiers: Vec::new(), sent: (!is_headless()).then(FxHashSet::default) }
     }
 
     /// The target in the window's pixels.
@@ -82,6 +71,26 @@ impl Device {
         Ok(point)
     }
 
+    /// Puts the pointer where a click on the target goes. A captured one cannot leave the middle.
+    pub fn reach(&mut self, index: &Index, target: &Target) -> Result<Vector2> {
+        let point = self.aim(index, target)?;
+        if !mouse::is_captured() {
+            self.move_to(point);
+            return Ok(point);
+        }
+        let centre = mouse::centre();
+        if let Target::Node(reference) = target
+            && index.frame.kind(index.frame.resolve(reference)?).space == Space::Ui
+            && pointer::receiver(index, centre) != pointer::receiver(index, point)
+        {
+            fail!(
+                "The game has captured the mouse, so a click lands in the middle of the screen and cannot reach \
+                 {reference}. Make it free the mouse first, as with its pause key."
+            );
+        }
+        Ok(centre)
+    }
+
     fn send(&mut self, event: Gd<impl Inherits<InputEvent>>) {
         let event = event.upcast::<InputEvent>();
         if let Ok(mut event) = event.clone().try_cast::<InputEventWithModifiers>() {
@@ -92,8 +101,9 @@ impl Device {
             event.set_meta_pressed(meta);
         }
         if let Ok(mut event) = event.clone().try_cast::<InputEventMouse>() {
-            event.set_position(self.pointer);
-            event.set_global_position(self.pointer);
+            let pointer = mouse::pointer();
+            event.set_position(pointer);
+            event.set_global_position(pointer);
             event.set_button_mask(MouseButtonMask::from_ord(self.mouse_buttons));
         }
         self.sent.as_mut().map(|sent| sent.insert(event.instance_id()));
@@ -181,12 +191,10 @@ impl Device {
     }
 
     pub fn move_to(&mut self, point: Vector2) {
-        let by = point - self.pointer;
-        self.pointer = point;
-        // In a window, the polled position is the system's own.
-        if self.sent.is_some() && !self.is_captured() {
-            Input::singleton().warp_mouse(point);
-            DisplayServer::singleton().mouse_get_position();
+        let by = point - mouse::pointer();
+        mouse::place(point);
+        // A window takes the pointer to be elsewhere until the real one enters.
+        if self.sent.is_some() {
             self.root.clone().upcast::<Node>().notify(NodeNotification::VP_MOUSE_ENTER);
         }
         self.move_by(by);

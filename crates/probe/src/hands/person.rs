@@ -3,9 +3,11 @@
 use super::device::{Device, Switch};
 use super::gesture::point;
 use super::transcribing::transcribe;
+use crate::display::mouse;
 use crate::index::Index;
-use crate::shared::Shared;
+use crate::shared::{self, Shared};
 use crate::startup::is_headless;
+use crate::unsupported::signals::overhear;
 use godot::classes::*;
 use godot::global::{Key, MouseButton};
 use godot::prelude::*;
@@ -13,17 +15,19 @@ use stage_model::event::{Event, EventKind};
 use stage_wire::drive::{Button, Input};
 use stage_wire::message::Free;
 use std::cell::RefCell;
-use std::rc::Rc;
 
 const CLIP_KEY: Key = Key::F4;
 
 /// An event, and the tick after which it came.
 type Arrival = (u64, Gd<InputEvent>);
 
+thread_local! {
+    static ARRIVED: RefCell<Vec<Arrival>> = const { RefCell::new(Vec::new()) };
+}
+
 pub struct Person {
     shared: &'static Shared,
     root: Gd<Window>,
-    arrived: Rc<RefCell<Vec<Arrival>>>,
     /// Each with its place in the transcript.
     held: Vec<(Switch, Option<usize>)>,
     clip_wanted_after: Option<u64>,
@@ -31,23 +35,19 @@ pub struct Person {
 
 impl Drop for Person {
     fn drop(&mut self) {
-        self.arrived.take();
+        ARRIVED.take();
     }
 }
 
 impl Person {
-    pub fn new(shared: &'static Shared, mut root: Gd<Window>) -> Self {
-        let arrived = Rc::new(RefCell::new(Vec::new()));
+    pub fn new(shared: &'static Shared, root: Gd<Window>) -> Self {
         if !is_headless() {
-            let queue = arrived.clone();
-            root.connect(
-                "window_input",
-                &Callable::from_fn("stage", move |args| {
-                    queue.borrow_mut().extend(args[0].try_to().map(|event| (shared.tick(), event)))
-                }),
-            );
+            overhear(&root, "window_input", |emission| {
+                let arrival = shared::get().map(Shared::tick).zip(emission.arguments[0].try_to().ok());
+                ARRIVED.with_borrow_mut(|arrived| arrived.extend(arrival));
+            });
         }
-        Self { shared, root, arrived, held: Vec::new(), clip_wanted_after: None }
+        Self { shared, root, held: Vec::new(), clip_wanted_after: None }
     }
 
     pub fn take_held(&mut self) -> Vec<(Switch, Option<usize>)> {
@@ -63,17 +63,17 @@ impl Person {
                 Err(failure) => println!("Stage saved no clip. {failure}"),
             });
         }
-        for (tick, event) in self.arrived.take() {
+        for (tick, event) in ARRIVED.take() {
             let ours = device.sent.as_mut().is_some_and(|sent| sent.remove(&event.instance_id()));
             if !ours && event.get_device() >= 0 && !event.is_echo() {
-                self.note_one(index, device, tick, event);
+                self.note_one(index, tick, event);
             }
         }
         // Motion that was merged into other motion never arrives.
         device.sent.iter_mut().filter(|sent| sent.len() > 100_000).for_each(|sent| sent.clear());
     }
 
-    fn note_one(&mut self, index: &mut Index, device: &mut Device, tick: u64, event: Gd<InputEvent>) {
+    fn note_one(&mut self, index: &mut Index, tick: u64, event: Gd<InputEvent>) {
         let (to_viewport, none) = (self.root.get_final_transform().affine_inverse(), Input::default());
         let (mut down, joypad) = (event.is_pressed(), event.get_device());
         let (switch, input) = godot::classes::match_class! { event,
@@ -86,9 +86,9 @@ impl Person {
                 (Some(Switch::Key(key.get_keycode(), physical)), Input { key: Some(Os::singleton().get_keycode_string(physical).to_string()), ..none })
             },
             motion @ InputEventMouseMotion => {
-                device.pointer = motion.get_position();
+                mouse::follow_person();
                 down = true;
-                let input = if device.is_captured() { Input { look: point(motion.get_relative()), ..none } } else { Input { move_to: point(to_viewport * device.pointer), ..none } };
+                let input = if mouse::is_captured() { Input { look: point(motion.get_relative()), ..none } } else { Input { move_to: point(to_viewport * motion.get_position()), ..none } };
                 (None, input)
             },
             click @ InputEventMouseButton => {

@@ -6,6 +6,7 @@
 #![allow(unsafe_code, reason = "calls into the engine by pointer")]
 
 use super::Index;
+use crate::unsupported::method_bind;
 use godot::classes::*;
 use godot::obj::{Bounds, bounds::DeclEngine};
 use godot::prelude::*;
@@ -16,12 +17,6 @@ use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 pub(super) static NODE_LEFT: AtomicBool = AtomicBool::new(false);
-
-fn method_bind(class: &str, method: &str, hash: i64) -> usize {
-    let (class, method) = (StringName::from(class), StringName::from(method));
-    // SAFETY: both names live through the call, which gives null for a method that it does not have.
-    unsafe { sys::interface_fn!(classdb_get_method_bind)(class.string_sys(), method.string_sys(), hash) as usize }
-}
 
 /// # Safety
 /// The node exists and has the method, which takes these arguments and gives a `T`, for which all zeroes are a value.
@@ -50,7 +45,7 @@ macro_rules! getter {
         #[inline]
         pub fn $name<T: Inherits<$class>>(node: &Gd<T>, $($argument: &$type),*) -> $result {
             static BIND: LazyLock<usize> =
-                LazyLock::new(|| method_bind(stringify!($class), stringify!($method), $hash));
+                LazyLock::new(|| method_bind(stringify!($class), stringify!($method), $hash).map_or(0, |bind| bind as usize));
             if *BIND == 0 || NODE_LEFT.load(Ordering::Relaxed) {
                 let checked: &dyn Fn(&mut $class) -> $result = &$checked;
                 return checked(&mut node.clone().upcast::<$class>());

@@ -134,6 +134,7 @@ impl Followed {
         };
         let unbounded = corners.is_some_and(|[_, high]| high.x > 1e20);
         physical.set(flag::UNBOUNDED, unbounded);
+        physical.set(flag::UNMEASURED, corners.is_some_and(|[_, high]| high.x > bounds::EVERYWHERE[1].x * 1.5));
         physical.bounds = corners.filter(|_| !unbounded).unwrap_or_default();
         self.bounds_good_until = started.map(|started| Box::new(started + started.elapsed() * 1000));
     }

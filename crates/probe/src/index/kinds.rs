@@ -3,12 +3,14 @@
 use super::Index;
 use super::handle::{Handle, handle_for};
 use crate::bounds::{Extent, extent_for};
+use crate::declarations;
 use crate::listeners::usual_signals;
-use crate::properties::{declared, script_variables};
+use crate::properties::{Declared, declared};
 use crate::readouts::{READOUTS, Readout};
 use godot::classes::{ClassDb, Script};
 use godot::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
+use stage_model::enums::Choices;
 use stage_model::frame::Change;
 use stage_model::node::{Family, Kind, KindId, Space};
 use std::cell::OnceCell;
@@ -116,7 +118,11 @@ impl Index {
         let facts = study(&class, script);
         // A script that was freed with its scene and loaded again is still the same kind.
         let id = self.kinds.facts.iter().position(|known| known.kind == facts.kind).unwrap_or_else(|| {
-            self.shared.learn(|vocabulary| vocabulary.classes.extend(facts.kind.lineage.iter().cloned()));
+            let enums = script.map(enums_of).unwrap_or_default();
+            self.shared.learn(|vocabulary| {
+                vocabulary.classes.extend(facts.kind.lineage.iter().cloned());
+                vocabulary.enums.extend(enums);
+            });
             self.change(Change::Kind(facts.kind.clone()));
             self.kinds.facts.push(Rc::new(facts));
             self.kinds.facts.len() - 1
@@ -124,6 +130,14 @@ impl Index {
         self.kinds.by_class.entry(class).or_default().insert(script_id, id);
         id
     }
+}
+
+fn enums_of(script: &Gd<Script>) -> Vec<((String, String), Arc<Choices>)> {
+    let with_choices = |variable: &Declared| {
+        let choices = crate::enums::choices(variable, Some(script.clone()))?;
+        Some(((script.get_path().to_string(), variable.name.clone()), Arc::new(choices)))
+    };
+    declarations::variables(script).iter().filter_map(with_choices).collect()
 }
 
 fn study(class: &GString, script: Option<&Gd<Script>>) -> KindFacts {
@@ -141,7 +155,7 @@ fn study(class: &GString, script: Option<&Gd<Script>>) -> KindFacts {
         .find(|(_, classes)| classes.iter().any(|class| is_a(class)))
         .map_or(Family::Other, |(family, _)| *family);
     let readouts: Vec<&Readout> = READOUTS.iter().filter(|readout| is_a(readout.class)).collect();
-    let mut variables: Vec<String> = (script.iter().flat_map(|script| script_variables(script)))
+    let mut variables: Vec<String> = (script.iter().flat_map(|script| declarations::variables(script).to_vec()))
         .filter(|variable| !variable.has_getter && SCALAR_TYPES.contains(&variable.variant_type))
         .map(|variable| variable.name)
         .collect();

@@ -97,7 +97,6 @@ impl Index {
     /// Reads what a tick's recording holds, and gives how many ticks old a still node's state may be.
     pub fn sample_tick(&mut self) -> u32 {
         self.read_views();
-        self.verify_group_sizes();
         let (tick, count) = (self.frame.tick, self.followed.len());
         let turns = count.div_ceil(STILL_PER_TICK).max(1);
         let in_turn = tick as usize % turns * STILL_PER_TICK..(tick as usize % turns + 1) * STILL_PER_TICK;

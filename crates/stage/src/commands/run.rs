@@ -3,8 +3,8 @@
 use crate::caller::Caller;
 use crate::launch::{self, Options, Player};
 use crate::tool::Call;
-use stage_model::{Result, fail};
-use stage_wire::game_dir::{Exit, Launch};
+use stage_model::{Doing, Result, fail};
+use stage_wire::game_dir::{Exit, GameDir, Launch, StopRequest};
 use std::process::ExitCode;
 
 #[derive(clap::Args)]
@@ -42,10 +42,23 @@ impl Run {
             false => "Close it or press",
         };
         eprintln!("Game {} is running, and Stage can see it. {advice} Ctrl+C to end.", game.id());
+        close_on_interrupt(game.clone())?;
         game.wait_for_end();
         match game.read::<Exit>() {
             Some(exit) if exit.crashed => fail!("The game {}.", exit.how),
             _ => Ok(ExitCode::SUCCESS),
         }
     }
+}
+
+/// The first Ctrl+C is like closing the window, and the game may finish saving or refuse. The second ends it.
+fn close_on_interrupt(game: GameDir) -> Result<()> {
+    let mut force = false;
+    let close = move || {
+        if !force {
+            eprintln!("Asked the game to close. Ctrl+C again ends it, even if it has not saved.");
+        }
+        game.write(&StopRequest { force: std::mem::replace(&mut force, true), restart: None }).ok();
+    };
+    ctrlc::set_handler(close).doing("listen for Ctrl+C")
 }

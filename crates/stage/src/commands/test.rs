@@ -3,6 +3,7 @@
 mod junit;
 
 use crate::cli::print;
+use crate::output_file::{Existing, write_whole};
 use crate::project::Project;
 use crate::scenario::Scenario;
 use crate::scenario::replay::{self, Purpose};
@@ -16,8 +17,8 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
+use std::thread;
 use std::time::{Duration, Instant};
-use std::{fs, thread};
 use walkdir::WalkDir;
 
 const STILL_RUNNING: Duration = Duration::from_secs(10);
@@ -71,7 +72,7 @@ impl Test {
         });
         cases.sort_by_key(|case| case.file);
         if let Some(path) = &self.junit {
-            write_file(path, &junit::report(&cases).doing("write the report")?)?;
+            write_whole(path, &junit::report(&cases).doing("write the report")?, Existing::Replace)?;
         }
         let failed = cases.iter().filter(|case| case.result.is_err()).count();
         print(&format!("{} passed, {failed} failed", cases.len() - failed));
@@ -134,18 +135,11 @@ impl Test {
         match &self.clips {
             Some(folder) => {
                 let path = folder.join(format!("{}-{stem}.stageclip", place + 1));
-                write_file(&path, &clip.encode()).map(|()| path)
+                write_whole(&path, &clip.encode(), Existing::Replace).map(|()| path)
             }
             None => Ok(Clips(&Home::locate()?).save(clip, Shelf::Automatic, &format!("failed-{stem}"), false)?.path),
         }
     }
-}
-
-fn write_file(path: &Path, bytes: &[u8]) -> Result<()> {
-    let path = std::path::absolute(path).doing("find the file")?;
-    fs::create_dir_all(path.parent().unwrap_or(&path))
-        .and_then(|()| fs::write(&path, bytes))
-        .doing(format_args!("write {}", path.display()))
 }
 
 fn project_of(file: &Path, scenario: &Scenario) -> Result<PathBuf> {

@@ -6,7 +6,7 @@ use stage_model::Failure;
 use stage_model::log::LogMark;
 use stage_model::show::shorten;
 use stage_wire::clips::Clips;
-use stage_wire::game_dir::{Exit, GameDir, Launch, Record};
+use stage_wire::game_dir::{Exit, GameDir, LastFrame, Launch, Record};
 use std::fs;
 use std::path::PathBuf;
 
@@ -23,7 +23,7 @@ pub(super) fn exit_of(game: &GameDir) -> Option<Exit> {
             None if reported_crash() => ("crashed", true),
             None => ("ended abruptly with no crash report, as when the editor stops it", false),
         };
-        let exit = Exit { project, how: how.into(), crashed };
+        let exit = Exit { project, how: how.into(), crashed, status: None };
         lay_to_rest(game, &exit);
         game.read::<Exit>()
     })
@@ -62,7 +62,7 @@ pub fn ended(caller: &Caller, game: &GameDir) -> Failure {
     }
 }
 
-/// The error that broke start-up, or else the end of the output.
+/// The error that broke start-up, or else the last that the game printed.
 pub fn start_up_fault(game: &GameDir) -> String {
     let log = stage_wire::log_file::read(&game.log());
     let errors = log.errors_since(LogMark::default());
@@ -77,13 +77,15 @@ pub fn last_lines(game: &GameDir) -> String {
     let output = String::from_utf8_lossy(&fs::read(game.output()).unwrap_or_default()).into_owned();
     let noise = ["[", "====", "Godot Engine v", "Engine version", "Dumping the backtrace", "-- END"];
     let telling = |line: &&str| !line.trim().is_empty() && !noise.iter().any(|start| line.starts_with(start));
+    // After an orderly end, the output closes with the engine's complaints of leaks, and the log does not.
+    let count = if game.read::<LastFrame>().is_some() { 0 } else { 8 };
     let mut lines: Vec<String> =
-        output.lines().rev().filter(telling).take(8).map(|line| shorten(line.trim(), 160).into()).collect();
+        output.lines().rev().filter(telling).take(count).map(|line| shorten(line.trim(), 160).into()).collect();
     if lines.is_empty() {
         let log = stage_wire::log_file::read(&game.log());
         let mut entries: Vec<_> = log.entries().collect();
         entries.sort_by_key(|entry| std::cmp::Reverse(entry.last_seen));
-        lines = entries.iter().take(5).map(|entry| entry.message.sentence()).collect();
+        lines = entries.iter().take(8).map(|entry| shorten(&entry.message.sentence(), 160).into()).collect();
     }
     lines.reverse();
     lines.join("\n")

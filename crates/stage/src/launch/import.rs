@@ -1,137 +1,154 @@
-//! Running Godot's import, which takes seconds, only when the project has outgrown the last one.
+//! Running Godot's import, which takes seconds or hours, only when the project has outgrown the last one.
+//!
+//! It runs in a process of its own, so that it goes on when a call ends or a client gives up.
 
+mod survey;
+
+use super::user_data;
+use crate::games::wait_until;
 use crate::godot::Godot;
 use crate::project::Project;
 use crate::tool::Call;
-use stage_model::{Doing, Result, fail};
+use serde::{Deserialize, Serialize};
+use stage_model::{Doing, Failure, Result, fail};
 use stage_wire::game_dir::DATA_VARIABLE;
+use stage_wire::home::{Home, hash, write_atomically};
 use stage_wire::message::PROGRESS_INTERVAL;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
+use std::ffi::OsStr;
 use std::fs::{self, File};
-use std::hash::Hash;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
+use survey::{Survey, survey};
 
-const IMPORTED: &[&str] = &[
-    "png", "jpg", "jpeg", "webp", "svg", "bmp", "tga", "exr", "hdr", "wav", "ogg", "mp3", "glb", "gltf", "fbx",
-    "blend", "dae", "obj", "escn", "ttf", "otf", "ttc", "otc", "woff", "woff2", "fnt", "csv", "glsl",
-];
 const IMPORT_LIMIT: Duration = Duration::from_secs(30 * 60);
+const NO_BLENDER: &str = "Blender path is invalid";
 
-fn hash(value: impl Hash) -> String {
-    format!("{:x}", stage_wire::home::hash(value))
+pub struct Imported {
+    /// If an import ran, the files and folders that it added to the project.
+    pub written: Option<Vec<String>>,
+    /// The assets that Godot could not import.
+    pub unimported: Vec<String>,
 }
 
-/// If it imported, the files and folders that this added to the project.
-pub fn ensure(call: &Call, godot: &Godot, project: &Project) -> Result<Option<Vec<String>>> {
-    let cache = call.caller.home.swept_folder("cache")?;
-    let memo = cache.join(format!("import-{}", hash(&project.root)));
-    // Two imports of one project at once spoil each other.
-    let lock = File::create(memo.with_extension("lock")).doing("create the import lock")?;
-    let started = Instant::now();
-    while !crate::games::wait_until(PROGRESS_INTERVAL, || lock.try_lock().is_ok()) {
-        if !(call.progress)(0, 0) || started.elapsed() > IMPORT_LIMIT {
-            fail!("Gave up while another launch imported the project.");
-        }
+/// What a project's last import came to.
+#[derive(Default, Serialize, Deserialize)]
+struct Memo {
+    /// Of what it could not mend, such as a broken image, which is no reason to try again.
+    left: Option<u64>,
+    /// Until a caller has been told.
+    outcome: Option<Result<Vec<String>>>,
+}
+
+struct Files {
+    memo: PathBuf,
+    /// Two imports of one project at once spoil each other.
+    lock: File,
+}
+
+impl Files {
+    fn of(home: &Home, project: &Project) -> Result<Self> {
+        let memo = home.swept_folder("cache")?.join(format!("import-{:x}.json", hash(&project.root)));
+        Ok(Self { lock: File::create(memo.with_extension("lock")).doing("create the import lock")?, memo })
     }
-    let reasons = reasons(project);
-    // What an import could not mend, such as a broken image, is no reason to try again.
-    if reasons.is_empty()
-        || (project.data_dir().exists() && fs::read_to_string(&memo).is_ok_and(|left| left == hash(&reasons)))
-    {
-        return Ok(None);
+
+    fn read(&self) -> Memo {
+        fs::read(&self.memo).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
+    }
+
+    fn write(&self, memo: &Memo) -> Result<()> {
+        write_atomically(&self.memo, &serde_json::to_vec(memo).doing("note the import")?)
+    }
+
+    fn is_needed(&self, project: &Project, survey: &Survey) -> bool {
+        !survey.reasons.is_empty() && (!project.data_dir().exists() || self.read().left != Some(fingerprint(survey)))
+    }
+}
+
+/// The editor's settings count, since they say where Blender is.
+fn fingerprint(survey: &Survey) -> u64 {
+    let has_blend = survey.unimported.iter().any(|asset| asset.ends_with(".blend"));
+    let settings = has_blend.then(user_data::editor_settings).into_iter().flatten();
+    let text: String = settings.filter_map(|file| fs::read_to_string(file).ok()).collect();
+    hash((&survey.reasons, text.lines().filter(|line| line.contains("blender")).collect::<Vec<_>>()))
+}
+
+/// Past the deadline it fails, and the import goes on.
+pub fn ensure(call: &Call, godot: &Godot, project: &Project, deadline: Option<Instant>) -> Result<Imported> {
+    let files = Files::of(&call.caller.home, project)?;
+    let wait_for = |done: &mut dyn FnMut() -> bool| {
+        while !wait_until(PROGRESS_INTERVAL, &mut *done) {
+            if !(call.progress)(0, 0) || deadline.is_some_and(|deadline| Instant::now() > deadline) {
+                fail!("Godot is still importing the project, in the background. Make this call again to wait for it.");
+            }
+        }
+        Ok(())
+    };
+    wait_for(&mut || files.lock.try_lock().is_ok())?;
+    let mut found = survey(project);
+    if files.is_needed(project, &found) {
+        files.lock.unlock().doing("release the import lock")?;
+        let mut command = super::own_program(&call.caller.home)?;
+        command.arg("import").arg(&project.root).arg(&godot.path).stdin(Stdio::null()).stdout(Stdio::null());
+        let mut worker = command.spawn().doing("start the import")?;
+        let worker = std::thread::spawn(move || worker.wait());
+        wait_for(&mut || worker.is_finished() && files.lock.try_lock().is_ok())?;
+        if !worker.join().is_ok_and(|status| status.is_ok_and(|status| status.success())) {
+            fail!("The project's import was cut short. Make this call again to go on with it.");
+        }
+        found = survey(project);
+    }
+    let mut memo = files.read();
+    let outcome = memo.outcome.take();
+    if outcome.is_some() {
+        files.write(&memo)?;
+    }
+    Ok(Imported { written: outcome.transpose()?, unimported: found.unimported.into_iter().collect() })
+}
+
+/// The import's own process.
+pub fn work(project: &Path, godot: &Path) -> Result<()> {
+    let (home, project) = (Home::locate()?, Project::open(Some(&project.to_string_lossy()))?);
+    let files = Files::of(&home, &project)?;
+    files.lock.lock().doing("take the import lock")?;
+    if !files.is_needed(&project, &survey(&project)) {
+        return Ok(());
     }
     let before: HashSet<String> = project.files().map(|(path, _)| path).collect();
     let mut written: Vec<String> = (!project.data_dir().exists()).then(|| "res://.godot/".into()).into_iter().collect();
-    let imported = run_import(call, godot, project, &cache, &lock);
-    if imported.is_ok() {
-        fs::write(memo, hash(self::reasons(project))).ok();
-    }
-    // A process that Godot started may still have the file open.
-    lock.unlock().ok();
-    imported?;
+    let imported = import(&home, godot, &project, &files.lock);
     written.extend(project.files().map(|(path, _)| path).filter(|path| !before.contains(path)));
-    Ok(Some(written))
+    let left = imported.is_ok().then(|| fingerprint(&survey(&project)));
+    files.write(&Memo { left, outcome: Some(imported.map(|()| written)) })?;
+    // A process that Godot started may still have the file open.
+    files.lock.unlock().doing("release the import lock")
 }
 
-fn run_import(call: &Call, godot: &Godot, project: &Project, cache: &Path, lock: &File) -> Result<()> {
-    let scratch = tempfile::tempdir_in(cache).doing("create a folder for the import")?;
-    let mut command = Command::new(&godot.path);
-    command.args(["--headless", "--import", "--path"]).arg(&project.root).env(DATA_VARIABLE, scratch.path());
-    // As its standard input, the lock lasts as long as the import, even if this process is killed.
-    command.stdin(lock.try_clone().doing("share the import lock")?);
-    let mut import = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().doing("run Godot's import")?;
-    let started = Instant::now();
-    while !crate::games::wait_until(PROGRESS_INTERVAL, || !matches!(import.try_wait(), Ok(None))) {
-        if !(call.progress)(0, 0) || started.elapsed() > IMPORT_LIMIT {
+fn import(home: &Home, godot: &Path, project: &Project, lock: &File) -> Result<()> {
+    let scratch = tempfile::tempdir_in(home.folder("cache")?).doing("create a folder for the import")?;
+    let (data, errors) = (scratch.path().join("data"), scratch.path().join("errors.txt"));
+    user_data::copy_editor_settings(&data)?;
+    let run = |more: &[&OsStr]| {
+        let mut command = Command::new(godot);
+        command.args(["--headless", "--import", "--path"]).arg(&project.root).args(more).env(DATA_VARIABLE, &data);
+        // As its standard input, the lock lasts as long as the import, even if this process is killed.
+        command.stdin(lock.try_clone().doing("share the import lock")?).stdout(Stdio::null());
+        command.stderr(File::create(&errors).doing("keep the import's errors")?);
+        let mut import = command.spawn().doing("run Godot's import")?;
+        if !wait_until(IMPORT_LIMIT, || !matches!(import.try_wait(), Ok(None))) {
             import.kill().and_then(|()| import.wait()).ok();
-            fail!(
-                "The project's import was ended after {} s. Launch again to go on with it.",
-                started.elapsed().as_secs()
-            );
+            fail!("The project's import was ended after 30 minutes. Make this call again to go on with it.");
         }
+        Ok::<_, Failure>(String::from_utf8_lossy(&fs::read(&errors).unwrap_or_default()).contains(NO_BLENDER))
+    };
+    if run(&[])? {
+        let script = scratch.path().join("without_blender.gd");
+        fs::write(&script, include_str!("import/without_blender.gd")).doing("write a script for the import")?;
+        run(&["--script".as_ref(), script.as_ref()])?;
     }
     if !project.data_dir().exists() {
         fail!("Godot could not import {}. Is the folder writable?", project.root.display());
     }
     Ok(())
-}
-
-fn modified(path: &Path) -> Option<SystemTime> {
-    fs::metadata(path).and_then(|file| file.modified()).ok()
-}
-
-fn text(path: &Path) -> String {
-    String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into()
-}
-
-/// Each thing that Godot's caches do not know, or know wrongly.
-fn reasons(project: &Project) -> BTreeSet<(String, Option<SystemTime>)> {
-    let data = project.data_dir();
-    let scans = fs::read_dir(data.join("editor")).into_iter().flatten().flatten();
-    let last_scan = scans
-        .filter(|file| file.file_name().to_string_lossy().starts_with("filesystem_cache"))
-        .filter_map(|file| modified(&file.path()))
-        .max();
-    let uids: HashSet<String> = stage_director::imported_uids(&data).into_values().collect();
-    let extensions = text(&data.join("extension_list.cfg"));
-    let mut classes = cached_classes(&data);
-    let mut reasons = BTreeSet::new();
-    for (path, file) in project.files() {
-        let stale = match path.rsplit('.').next().unwrap_or_default().to_lowercase().as_str() {
-            "gd" => stage_director::declared(&text(&file), "class_name")
-                .is_some_and(|class| !classes.remove(&(class, path.clone()))),
-            "tscn" | "tres" => !uids.contains(&path) && stage_director::own_uid(&file).is_some(),
-            "uid" => !uids.contains(path.trim_end_matches(".uid")) && file.with_extension("").exists(),
-            "gdextension" => !extensions.contains(&path),
-            "import" => {
-                let (source, settings) = (file.with_extension(""), text(&file));
-                let products = settings
-                    .lines()
-                    .filter_map(|line| line.strip_prefix("dest_files="))
-                    .flat_map(|list| list.split('"'));
-                let missing = products
-                    .filter_map(|product| product.strip_prefix("res://"))
-                    .any(|product| !project.root.join(product).exists());
-                if source.exists() && (missing || modified(&source).max(modified(&file)) > last_scan) {
-                    reasons.insert((path.clone(), modified(&source).max(modified(&file))));
-                }
-                false
-            }
-            extension => IMPORTED.contains(&extension) && !file.with_added_extension("import").exists(),
-        };
-        reasons.extend(stale.then(|| (path, modified(&file))));
-    }
-    reasons.extend(classes.into_iter().filter(|(_, path)| path.ends_with(".gd")).map(|(class, _)| (class, None)));
-    reasons
-}
-
-/// Each `class_name` that Godot knows, with its script.
-fn cached_classes(data: &Path) -> HashSet<(String, String)> {
-    let cache = text(&data.join("global_script_class_cache.cfg"));
-    let values = |key: &'static str| {
-        cache.lines().filter_map(move |line| Some(line.strip_prefix(key)?.split('"').nth(1)?.to_string()))
-    };
-    values("\"class\":").zip(values("\"path\":")).collect()
 }

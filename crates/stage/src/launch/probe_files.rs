@@ -10,11 +10,30 @@ static LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/probe"));
 /// Returns the `.gdextension` file. The folder is named by content, so versions never overwrite each other.
 pub fn unpack(home: &Home) -> Result<PathBuf> {
     let folder = home.folder(concat!("probe/", env!("STAGE_PROBE_HASH")))?;
+    check_that_programs_run(&folder)?;
     let (extension, library) = (folder.join("stage.gdextension"), format!("{DLL_PREFIX}stage_probe{DLL_SUFFIX}"));
     let text = include_str!("stage.gdextension").replace("SYSTEM", std::env::consts::OS).replace("LIBRARY", &library);
     write_unless(Path::exists, &folder.join(&library), LIBRARY)?;
     write_unless(Path::exists, &extension, text.as_bytes())?;
     Ok(extension)
+}
+
+/// Or Godot would only say that it did not find the library.
+#[cfg(target_os = "linux")]
+fn check_that_programs_run(folder: &Path) -> Result<()> {
+    use rustix::fs::{StatVfsMountFlags, statvfs};
+    if statvfs(folder).is_ok_and(|disk| disk.f_flag.contains(StatVfsMountFlags::NOEXEC)) {
+        stage_model::fail!(
+            "{} is on a disk mounted noexec, so no game can load Stage from it. Set STAGE_HOME to a folder on another.",
+            folder.display()
+        );
+    }
+    Ok(())
+}
+
+#[cfg(not(target_os = "linux"))]
+fn check_that_programs_run(_: &Path) -> Result<()> {
+    Ok(())
 }
 
 /// Instances of a game start together, and Windows cannot replace a file that the quickest has written and opened.

@@ -1,6 +1,6 @@
 //! A private `user://`, so that no run touches the player's saved games.
 
-use crate::project::Project;
+use super::game_settings::GameSettings;
 use stage_model::{Doing, Result, fail};
 use stage_wire::game_dir::{DATA_VARIABLE, UserData};
 use std::path::{Path, PathBuf};
@@ -8,11 +8,14 @@ use std::{env, fs};
 use walkdir::WalkDir;
 
 const COPY_LIMIT_BYTES: u64 = 1 << 30;
+/// Where programs keep their data, from the folder that [`DATA_VARIABLE`] names.
+const APPLICATIONS: &str = if cfg!(target_os = "macos") { "Library/Application Support" } else { "" };
+const ENGINE: &str = if cfg!(any(windows, target_os = "macos")) { "Godot" } else { "godot" };
 
 /// Fills `private`, which then stands in for the folder that [`DATA_VARIABLE`] names.
-pub fn prepare(project: &Project, mode: UserData, private: &Path) -> Result<()> {
+pub fn prepare(settings: &GameSettings, mode: UserData, private: &Path) -> Result<()> {
     fs::remove_dir_all(private).ok();
-    let relative = user_dir(project);
+    let relative = user_dir(settings);
     let copy = private.join(&relative);
     fs::create_dir_all(&copy).doing("create a private user://")?;
     let Some(real) =
@@ -36,26 +39,42 @@ pub fn prepare(project: &Project, mode: UserData, private: &Path) -> Result<()> 
     Ok(())
 }
 
+/// The files of the user's own editor settings, one for each version of Godot.
+pub fn editor_settings() -> Vec<PathBuf> {
+    let config = env::var_os("XDG_CONFIG_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".config")));
+    let base = if cfg!(any(windows, target_os = "macos")) { real_base() } else { config };
+    let files = base.and_then(|base| fs::read_dir(base.join(APPLICATIONS).join(ENGINE)).ok()).into_iter().flatten();
+    let settings = files.flatten().filter(|file| file.file_name().to_string_lossy().starts_with("editor_settings"));
+    settings.map(|file| file.path()).collect()
+}
+
+/// On Windows and macOS they lie beside `user://`, and a private folder would hide them from an import.
+pub fn copy_editor_settings(private: &Path) -> Result<()> {
+    let folder = private.join(APPLICATIONS).join(ENGINE);
+    fs::create_dir_all(&folder).doing("create a folder for the import")?;
+    let copy = |file: PathBuf| fs::copy(&file, folder.join(file.file_name().unwrap_or_default())).map(drop);
+    editor_settings().into_iter().try_for_each(copy).doing("copy the editor's settings")
+}
+
 fn real_base() -> Option<PathBuf> {
     let named = env::var_os(DATA_VARIABLE).map(PathBuf::from).filter(|path| path.is_absolute());
     named.or_else(|| Some(env::home_dir()?.join(".local/share")))
 }
 
 /// Where Godot puts `user://` under that folder.
-fn user_dir(project: &Project) -> PathBuf {
-    let setting = |key: &str| project.setting(&format!("application/config/{key}")).unwrap_or_default();
+fn user_dir(settings: &GameSettings) -> PathBuf {
+    let setting = |key: &str| settings.get(&format!("application/config/{key}")).unwrap_or_default();
     let safe = |name: String, forbidden: &str| {
         name.trim().replace(|c| forbidden.contains(c), "-").trim_end_matches('.').to_string()
     };
     let name = safe(setting("name"), ":*?\"<>|/\\");
     let custom =
         safe(setting("custom_user_dir_name").replace('\\', "/").replace("//", "/").replace("..", "-"), ":*?\"<>|");
-    let engine = if cfg!(any(windows, target_os = "macos")) { "Godot" } else { "godot" };
     let own = match (name.as_str(), setting("use_custom_user_dir") == "true") {
-        ("", _) => format!("{engine}/app_userdata/[unnamed project]"),
+        ("", _) => format!("{ENGINE}/app_userdata/[unnamed project]"),
         (_, true) if !custom.is_empty() => custom.trim_start_matches('/').into(),
         (_, true) => name,
-        (_, false) => format!("{engine}/app_userdata/{name}"),
+        (_, false) => format!("{ENGINE}/app_userdata/{name}"),
     };
-    Path::new(if cfg!(target_os = "macos") { "Library/Application Support" } else { "" }).join(own)
+    Path::new(APPLICATIONS).join(own)
 }

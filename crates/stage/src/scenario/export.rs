@@ -2,6 +2,7 @@
 
 use super::replay::{self, Purpose};
 use super::{Scenario, VERSION};
+use crate::output_file::{Existing, write_whole};
 use crate::project::Project;
 use crate::tool::Call;
 use serde_json::Value;
@@ -14,8 +15,7 @@ use stage_model::snapshot::{SnapshotQuery, snapshot};
 use stage_model::{Doing, Result, fail, field, fields, history};
 use stage_wire::drive::{Input, written};
 use stage_wire::transcript::{Act, Transcript};
-use std::fs::{self, File};
-use std::io::Write;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -55,13 +55,10 @@ pub fn export(
     let expect = condition.map_or_else(|| expectations(&last), |condition| vec![condition.into()]);
     let text = write(&transcript, &acts, (!inside).then_some(&project.root), last.tick, &expect);
     let scenario = Scenario::parse(&text)?;
-    fs::create_dir_all(path.parent().unwrap_or(&path)).doing("make the scenario's folder")?;
     if path.exists() {
         fail!("{} exists already. Choose another `path`.", path.display());
     }
-    File::create_new(&path)
-        .and_then(|mut file| file.write_all(text.as_bytes()))
-        .doing(format_args!("write {}", path.display()))?;
+    write_whole(&path, text.as_bytes(), Existing::Keep)?;
 
     let mut reply =
         fields! { "path": path, "to_frame": last.tick, "steps": scenario.steps.len(), "expects": expect.len() };
@@ -160,8 +157,11 @@ fn write(
     expect: &[String],
 ) -> String {
     let args = Some(&transcript.args).filter(|args| !args.is_empty());
+    // Given, it also keeps a "--" among the game's arguments from being taken for a mark.
+    let has_mark = transcript.args.iter().any(|arg| arg == "--") && transcript.engine_args.is_some();
+    let engine_args = transcript.engine_args.as_ref().filter(|args| has_mark || !args.is_empty());
     let header = written(
-        &fields! { "version": VERSION, "project": project, "scene": transcript.scene, "seed": transcript.seed, "args": args },
+        &fields! { "version": VERSION, "project": project, "scene": transcript.scene, "seed": transcript.seed, "args": args, "engine_args": engine_args },
     );
     let mut blocks = vec![pairs(&header)];
     blocks[0].extend(

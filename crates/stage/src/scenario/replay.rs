@@ -2,15 +2,15 @@
 
 use super::Scenario;
 use crate::caller::{Caller, Heard};
-use crate::launch::{self, Options, Player};
+use crate::launch::{self, Options, Player, stopping};
 use crate::tool::Call;
 use serde_json::Value;
 use stage_model::recording::Clip;
 use stage_model::show::{Fields, shorten};
 use stage_model::{Doing, Failure, Result, fail};
 use stage_wire::clips;
-use stage_wire::game_dir::{GameDir, UserData};
-use stage_wire::message::{self as wire, Answer};
+use stage_wire::game_dir::{GameDir, StopRequest, UserData};
+use stage_wire::message::{self as wire, Answer, QUIT_FIELD};
 use std::path::Path;
 
 const DEFAULT_SEED: u32 = 1;
@@ -46,12 +46,13 @@ pub fn run(
         seed: Some(header.seed.unwrap_or(DEFAULT_SEED)),
         user_data: Some(UserData::Empty),
         args: header.args.clone(),
+        engine_args: header.engine_args.clone(),
     };
     let started = launch::launch(&call, options, Player::Scenario)?;
     let mut run = Run { call: &call, game: started.game.clone(), purpose, frames: 0 };
     let result = run.heed(started).and_then(|_| run.steps(scenario));
     let clip = if result.is_err() || purpose == Purpose::Comparison { live_clip(&call, &run.game).ok() } else { None };
-    launch::stop(&call, &run.game)?;
+    stopping::stop(&call, &run.game, StopRequest::default())?;
     std::fs::remove_dir_all(run.game.path()).ok();
     Ok(Outcome { result, frames: run.frames, clip })
 }
@@ -111,12 +112,16 @@ impl Run<'_> {
                 outcome => drop(outcome?),
             }
         }
+        let mut quits = false;
         if let Some(play) = &step.play {
             let reply = self.ask(wire::Call::Play(play.clone()))?;
+            quits = reply.contains_key(QUIT_FIELD);
             if reply.contains_key("ended") {
                 fail!("the step ended early: {}", text(&reply, "ended"));
             }
-            if let Some(until) = play.until.as_ref().filter(|_| reply["until_met"] != true) {
+            if let Some(until) =
+                play.until.as_ref().filter(|_| reply["until_met"] != true && (!quits || step.exit_status.is_some()))
+            {
                 fail!(
                     "`{}` did not come true in {} ticks: {}",
                     shorten(until, 200),
@@ -133,6 +138,15 @@ impl Run<'_> {
                 fail!("expected `{}`, but {}", shorten(source, 200), text(&reply, "read"));
             }
         }
-        Ok(())
+        match (quits.then(|| stopping::see_out(self.call, &self.game)), step.exit_status) {
+            (None, None) => Ok(()),
+            (None, Some(_)) => fail!("expected the game to quit, but it runs on"),
+            (Some(Some(exit)), Some(_)) if exit.status == step.exit_status => Ok(()),
+            (Some(exit), expected) => {
+                let advice =
+                    expected.map_or("a step that expects this has `exit_status`".into(), |it| format!("expected {it}"));
+                fail!("the game {}; {advice}", exit.map_or("has not finished quitting".into(), |exit| exit.how))
+            }
+        }
     }
 }

@@ -3,14 +3,23 @@ extends Node
 
 @warning_ignore_start("return_value_discarded")
 
+const OWN_SETTINGS: Array[String] = [
+	"application/config/project_settings_override.editor_runtime",
+	"autoload_prepend/StageLoader",
+	"autoload/StageLoader",
+]
+
 
 func _init() -> void:
 	var tree: SceneTree = Engine.get_main_loop() as SceneTree
 	tree.root.tree_entered.connect(_leave, CONNECT_ONE_SHOT)
+	# At once, since the game's next autoload may already save its settings.
+	for setting: String in OWN_SETTINGS:
+		ProjectSettings.set_setting(setting, null)
 	var hidden: String = ProjectSettings.get_setting("application/config/project_settings_override")
 	if not hidden.is_empty():
 		push_error("Stage keeps this game from reading %s. Run `stage init --undo`." % hidden)
-	# A script that Godot runs is a tool or a test, or Stage's own launch, which brings the probe.
+	# A script that Godot runs is a tool or a test.
 	var args: PackedStringArray = OS.get_cmdline_args()
 	if not args.has("-s") and not args.has("--script"):
 		_load_probe()
@@ -33,9 +42,7 @@ func _load_probe() -> void:
 	GDExtensionManager.load_extension(OS.get_environment("STAGE_EXTENSION"))
 
 
-# Before any node enters the tree, so that the game neither counts this one nor saves its settings.
+# Before any node enters the tree, so that the game does not count this one.
 func _leave() -> void:
-	ProjectSettings.set_setting("autoload_prepend/StageLoader", null)
-	ProjectSettings.set_setting("autoload/StageLoader", null)
 	get_parent().remove_child(self)
 	call_deferred("free")

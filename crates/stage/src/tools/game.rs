@@ -1,5 +1,5 @@
 use crate::games::{self, Games};
-use crate::launch::{self, Options, Player};
+use crate::launch::{self, Options, Player, stopping};
 use crate::reply::{self, Format, Reply};
 use crate::tool::{Call, Tool};
 use schemars::JsonSchema;
@@ -7,7 +7,7 @@ use serde::Deserialize;
 use stage_model::draft::Draft;
 use stage_model::show::Fields;
 use stage_model::{Result, fields};
-use stage_wire::game_dir::{GameDir, Record};
+use stage_wire::game_dir::{GameDir, Record, StopRequest};
 use stage_wire::message::{self as wire, Answer};
 
 pub fn tool() -> Tool {
@@ -21,6 +21,9 @@ struct Params {
     action: Action,
     #[serde(flatten)]
     options: Options,
+    /// stop, restart: end it even if real saves may be lost
+    #[serde(default)]
+    force: bool,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -33,11 +36,11 @@ enum Action {
     Restart,
 }
 
-fn run(call: &Call, Params { action, options }: Params) -> Result<Reply> {
+fn run(call: &Call, Params { action, options, force }: Params) -> Result<Reply> {
     let pick = || games::pick(call.caller, call.game.as_deref(), options.project.as_deref());
     match action {
         Action::Launch => call.reply(launch::launch(call, options, Player::Agent)?, Format::Json),
-        Action::Restart => call.reply(launch::restart(call, &pick()?, options)?, Format::Json),
+        Action::Restart => call.reply(launch::restart(call, &pick()?, options, force)?, Format::Json),
         Action::List => Ok(list(call)),
         Action::Status => {
             let mut heard = call.ask(&pick()?, wire::Call::Status)?;
@@ -51,7 +54,7 @@ fn run(call: &Call, Params { action, options }: Params) -> Result<Reply> {
             if !game.is_alive() {
                 return Err(games::ending::ended(call.caller, &game));
             }
-            launch::stop(call, &game)?;
+            stopping::stop(call, &game, StopRequest { force, restart: None })?;
             Ok(reply::fit_draft(call.budget, &Draft::new(fields! { "game": game.id(), "stopped": true })))
         }
     }

@@ -1,8 +1,9 @@
+use crate::launch::stopping::see_out;
 use crate::reply::{Format, Reply};
 use crate::tool::{Call, Tool};
 use stage_model::Result;
 use stage_wire::drive::Play;
-use stage_wire::message as wire;
+use stage_wire::message::{self as wire, Answer, QUIT_FIELD};
 
 pub fn tool() -> Tool {
     Tool::new("play", "Step the game by exact ticks or until a condition, with input; answers with what changed and ends frozen. Or freeze, resume.", run)
@@ -11,5 +12,16 @@ pub fn tool() -> Tool {
 }
 
 fn run(call: &Call, play: Play) -> Result<Reply> {
-    call.relay(wire::Call::Play(play), Format::Json)
+    let mut heard = call.ask(&call.pick_game()?, wire::Call::Play(play))?;
+    if let Answer::Changes { draft, .. } = &mut heard.answer
+        && draft.head.contains_key(QUIT_FIELD)
+    {
+        draft.head.shift_remove("cursor");
+        draft.head.extend(see_out(call, &heard.game).map(|exit| match exit.status {
+            Some(status) => ("exit_status".into(), status.into()),
+            None => ("ended".into(), format!("the game {}", exit.how).into()),
+        }));
+        return Ok(call.fit(heard.frame, heard.new_errors.as_ref(), &heard.answer, Format::Json));
+    }
+    call.reply(heard, Format::Json)
 }

@@ -68,7 +68,7 @@ fn run(call: &Call, params: Params) -> Result<Reply> {
             fail!("{error:#}. If the project needs an import, an edit that is no dry run does that first.")
         }
         Err(error) if error.is::<MayNeedImport>() => {
-            let written = import::ensure(call, &Godot::for_files(&call.caller.home, &project.root)?, &project)?;
+            let written = import::ensure(call, &Godot::for_files(&call.caller.home, &project.root)?, &project, crate::launch::deadline(call))?.written;
             let written = written.ok_or_else(|| failure(error))?;
             head.insert("imported".into(), format!("Godot's import ran first, and added {} files", written.len()).into());
             director.edit(scene_path, &ops)

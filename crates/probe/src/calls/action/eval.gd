@@ -17,9 +17,9 @@ func node(reference: String) -> Node:
 	return _nodes[reference] if _nodes.has(reference) else _self.get_node(reference)
 
 
-func _in_time() -> bool:
-	_ran_out = Time.get_ticks_msec() > _deadline
-	return not _ran_out
+func _is_late() -> bool:
+	_ran_out = _deadline > 0 and Time.get_ticks_msec() > _deadline
+	return _ran_out
 
 
 func _run(base: Variant, nodes: Dictionary) -> Variant:

@@ -7,19 +7,23 @@ use godot::classes::{EngineDebugger, GDScript};
 use godot::prelude::*;
 use stage_model::log::Message;
 use stage_model::{Failure, Result, fail};
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
 const TEMPLATE: &str = include_str!("eval.gd");
 
 thread_local! {
     /// The engine's cache keeps every script that was ever compiled, so one that nothing else holds is used again.
     static SPARE: Cell<Option<InstanceId>> = const { Cell::new(None) };
+    /// Those of the last code.
+    static WRITTEN_LINES: RefCell<Vec<u32>> = const { RefCell::new(Vec::new()) };
 }
 
 pub fn eval(game: &Game, base: Gd<Node>, code: &str) -> Result<Variant> {
+    let body = body(&base, code)?;
+    WRITTEN_LINES.set(body.written_lines);
     let source = TEMPLATE
         .replace("_self: Node", &format!("_self: {}", base.get_class()))
-        .replace("\treturn \"CODE\"", &body(&base, code)?);
+        .replace("\treturn \"CODE\"", &body.text);
     let mut script = SPARE.take().and_then(|id| Gd::try_from_instance_id(id).ok()).unwrap_or_else(GDScript::new_gd);
     script.set_source_code(&source);
     let (status, errors) = compile(&script);
@@ -45,8 +49,10 @@ fn run(game: &Game, mut helper: Gd<RefCounted>, base: Gd<Node>, code: &str) -> R
     let value = helper
         .try_call("_run", &[base.to_variant(), known.to_variant()])
         .map_err(|error| Failure::new(error.to_string()))?;
+    // A lambda that the game calls later is the game's own code by then.
+    helper.set("_deadline", &0.to_variant());
     if helper.get("_ran_out").booleanize() {
-        fail!("A while loop was stopped after a second, since the game waits for it. What it had done stays done.");
+        fail!("A loop was stopped after a second, since the game waits for it. What it had done stays done.");
     }
     Ok(value)
 }
@@ -66,7 +72,10 @@ fn compile(script: &Gd<GDScript>) -> (godot::global::Error, Vec<Message>) {
 pub fn in_own_lines(error: &Message) -> Message {
     let before = TEMPLATE.lines().position(|line| line.contains("\"CODE\"")).unwrap_or(0) as u32;
     match error.file.starts_with("gdscript://") || error.file.is_empty() && error.line > 0 {
-        true if error.line > before => Message { file: "code".into(), line: error.line - before, ..error.clone() },
+        true if error.line > before => {
+            let line = WRITTEN_LINES.with_borrow(|lines| lines.get((error.line - before) as usize - 1).copied());
+            Message { file: "code".into(), line: line.unwrap_or(error.line - before), ..error.clone() }
+        }
         true => Message { file: String::new(), ..error.clone() },
         false => error.clone(),
     }

@@ -2,7 +2,7 @@
 
 use crate::index::Index;
 use crate::properties::Declared;
-use crate::variants;
+use crate::{enums, variants};
 use godot::prelude::*;
 use godot::register::info::MethodFlags;
 use stage_model::{Failure, Result, fail, suggest};
@@ -41,7 +41,9 @@ pub fn arguments(index: &Index, member: &VarDictionary, given: &[Free]) -> Resul
     }
     let converted = given.iter().enumerate().map(|(place, given)| {
         let wanted = declared.get(place).map_or(stage_value::Type::Any, |argument| argument.value_type(None));
-        variants::convert(index, &given.0, &wanted, None)
+        let choices = || enums::choices(declared.get(place)?, None);
+        enums::by_number(&given.0, |name| choices().map_or(Ok(None), |choices| choices.number(name)))
+            .and_then(|given| variants::convert(index, &given, &wanted, None))
             .map_err(|failure| Failure::new(format!("Argument {} of {name}: {failure}", place + 1)))
     });
     converted.collect()

@@ -19,7 +19,7 @@ pub fn position_for(game: &mut Game, node: &Gd<Node>, id: Option<NodeId>, to: &F
     let point = match to.point()? {
         Some(point) => point,
         None => {
-            let other = game.index.resolve(&to.text())?;
+            let other = game.index.frame.resolve(&to.text())?;
             let spot = game.spot(other)?;
             if id.is_some_and(|id| game.spot(id).is_ok_and(|own| own.world != spot.world)) {
                 fail!("{} is in another world.", game.index.frame.path(other));

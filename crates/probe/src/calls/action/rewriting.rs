@@ -3,7 +3,8 @@
 //! A second script cannot be attached to a node, so the code runs in a helper object, with the node's own names
 //! rewritten to go through `_self`.
 
-use crate::properties::{declared, with_bases};
+use super::loops::{self, Body, LOOP_BODY};
+use crate::properties::{of_object, with_bases};
 use godot::classes::{ClassDb, Engine, EngineDebugger};
 use godot::prelude::*;
 use regex_lite::Regex;
@@ -36,7 +37,7 @@ pub fn references(code: &str) -> impl Iterator<Item = String> {
     quoted.map(|call| call[2][1..call[2].len() - 1].replace("\\\"", "\"")).collect::<Vec<_>>().into_iter()
 }
 
-pub fn body(base: &Gd<Node>, code: &str) -> Result<String> {
+pub fn body(base: &Gd<Node>, code: &str) -> Result<Body> {
     if code.len() > MAX_CODE_BYTES {
         refuse!("`code` has at most {} KB. Put longer code in a script, and call that.", MAX_CODE_BYTES >> 10);
     }
@@ -45,12 +46,15 @@ pub fn body(base: &Gd<Node>, code: &str) -> Result<String> {
     if longest_chain(&tokens) > MAX_CHAIN {
         refuse!("`code` chains or nests more than {MAX_CHAIN} operators, brackets or elifs. Split it up.");
     }
+    if code.contains(LOOP_BODY) {
+        refuse!("`code` cannot hold a null character.");
+    }
     if tokens.contains(&"await") {
         refuse!("eval cannot await: the game stands still while it runs. Use play, with `until`.");
     }
     let words: Vec<&str> =
         tokens.iter().copied().filter(|token| !token.trim().is_empty() && !token.starts_with('#')).collect();
-    let (locals, properties) = (locals(&words), declared(base.get_property_list()));
+    let (locals, properties) = (locals(&words), of_object(&base.clone().upcast()));
     let constants: Vec<_> = with_bases(base.get_script()).map(|script| script.get_script_constant_map()).collect();
     let class = StringName::from(&base.get_class());
     let is_member = |name: &str| {
@@ -63,9 +67,9 @@ pub fn body(base: &Gd<Node>, code: &str) -> Result<String> {
                 || ClassDb::singleton().class_has_integer_constant(&class, name)
                 || properties.iter().any(|property| property.name == name))
     };
-    let (mut text, mut previous, mut depth, mut in_while, mut is_expression) = (String::new(), "", 0, None, true);
+    let (mut text, mut previous, mut depth, mut in_loop, mut is_expression) = (String::new(), "", 0, None, true);
     let mut rest = tokens.iter().copied().skip_while(|token| token.trim().is_empty()).peekable();
-    let mut starts_line = true;
+    let (mut starts_line, mut in_for) = (true, false);
     while let Some(token) = rest.next() {
         // As in `{name = 1}`.
         let is_key = depth > 0 && ["{", ","].contains(&previous) && rest.clone().find(|next| *next != " ") == Some("=");
@@ -76,11 +80,16 @@ pub fn body(base: &Gd<Node>, code: &str) -> Result<String> {
         is_expression &= depth > 0 || !["=", ";", "\n"].contains(&token);
         match token {
             "self" if previous != "." => text += "_self",
-            "while" => {
-                in_while = Some(depth);
-                text += "while _in_time() and (";
+            // In a `for`, a colon before `in` is that of the variable's type.
+            "while" | "in" if token == "while" || std::mem::take(&mut in_for) => {
+                in_loop = Some(depth);
+                text += token;
             }
-            ":" if in_while.take_if(|start| *start == depth).is_some() => text += "):",
+            "for" => {
+                in_for = true;
+                text += token;
+            }
+            ":" if in_loop.take_if(|start| *start == depth).is_some() => text.extend([':', LOOP_BODY]),
             "\n" => text += "\n\t",
             _ if token.len() > 1 && token.starts_with('$') => {
                 text += &format!("_self.get_node(\"{}\")", token[1..].trim_matches(['"', '\'']))
@@ -125,11 +134,11 @@ pub fn body(base: &Gd<Node>, code: &str) -> Result<String> {
     let gives_nothing = STATEMENTS.contains(&first)
         || ((first.starts_with("print") || first.starts_with("push_")) && !is_member(first));
     // With `await`, the compiler lets a call that returns nothing stand as a value.
-    Ok(if is_expression && !gives_nothing {
+    Ok(loops::guarded(&if is_expression && !gives_nothing {
         format!("\treturn await ({text})")
     } else {
         format!("\t{text}\n\treturn null")
-    })
+    }))
 }
 
 /// No less than the depth of the code's syntax tree.

@@ -4,7 +4,7 @@ use super::{Outcome, placing};
 use crate::index::Index;
 use crate::properties::{Declared, declaration};
 use crate::property_path::{self, absent, key, member};
-use crate::{values, variants};
+use crate::{enums, values, variants};
 use godot::classes::ClassDb;
 use godot::prelude::*;
 use godot::register::info::PropertyUsageFlags;
@@ -45,7 +45,9 @@ pub fn set_property(index: &Index, node: Gd<Node>, path: &str, given: &Value) ->
         1 => declared.map_or(Type::Any, |declared| declared.value_type(Some(&previous))),
         _ => variants::type_of(previous.get_type()),
     };
-    let value = variants::convert(index, given, &wanted, Some(&previous))
+    let number = |name: &str| owner.try_to().map_or(Ok(None), |owner| enums::number_in(&owner, last, &previous, name));
+    let value = enums::by_number(given, number)
+        .and_then(|given| variants::convert(index, &given, &wanted, Some(&previous)))
         .map_err(|failure| Failure::new(format!("{path}: {failure} Nothing was changed.")))?;
     let previous = property_path::named(owner, last, previous);
     match last_key {

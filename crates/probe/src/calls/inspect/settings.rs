@@ -1,12 +1,15 @@
 //! The `non_default` and `resources` sections.
 
 use super::sheet::Sheet;
-use crate::declarations::{PARTICLES, settings, with_enum_name};
+use crate::declarations::{settings, with_enum_name};
+use crate::node_defaults::NodeDefaults;
 use crate::properties::{Declared, declared};
 use godot::classes::{MeshInstance3D, ShaderMaterial};
 use godot::prelude::*;
 use godot::register::info::{PropertyHint, PropertyUsageFlags};
+use stage_model::Result;
 use stage_model::node::Space;
+use std::sync::Arc;
 
 /// Other sections tell these better, whether or not they were asked for. `text` may be a secret.
 const TOLD_ELSEWHERE: [&str; 7] = ["text", "position", "rotation", "scale", "transform", "size", "script"];
@@ -21,21 +24,22 @@ fn is_resource(property: &Declared) -> bool {
     property.variant_type == VariantType::OBJECT && property.hint == i64::from(PropertyHint::RESOURCE_TYPE.ord())
 }
 
-pub fn non_default(sheet: &mut Sheet) {
+pub fn non_default(sheet: &mut Sheet, defaults: &Result<Arc<NodeDefaults>>) {
     let (kind, node) = (sheet.kind(), sheet.node());
-    // Their own defaults are not known.
-    if PARTICLES.iter().any(|particles| kind.is_a(particles)) {
-        sheet.put_all(sheet.pick(sheet.id, &["emitting", "amount", "lifetime", "one_shot"]));
-    }
+    let defaults = match defaults {
+        Ok(defaults) => defaults,
+        Err(failure) => return sheet.put("unknown", failure.message.as_str()),
+    };
     let is_told = |name: &str| match name {
         "size" => kind.space == Space::Ui,
         "text" => kind.is_a("Control") && kind.readouts.iter().any(|readout| readout == "text"),
         _ => TOLD_ELSEWHERE.contains(&name) && kind.space != Space::Nowhere,
     };
-    for setting in settings(&kind.class).iter() {
-        let property = &setting.declared;
+    for property in settings(&kind.class).iter() {
         let value = (!is_resource(property) && !is_told(&property.name)).then(|| sheet.get(&property.name));
-        if let Some(value) = value.filter(|value| !setting.is_default(value) && !sheet.has_shown(&property.name)) {
+        if let Some(value) =
+            value.filter(|value| !defaults.is_default(kind, &property.name, value) && !sheet.has_shown(&property.name))
+        {
             sheet.put_value(&property.name, &with_enum_name(&node.clone().upcast(), &property.name, value));
         }
     }
@@ -56,9 +60,7 @@ pub fn non_default(sheet: &mut Sheet) {
 }
 
 pub fn resources(sheet: &mut Sheet) {
-    for property in
-        settings(&sheet.kind().class).iter().map(|setting| &setting.declared).filter(|property| is_resource(property))
-    {
+    for property in settings(&sheet.kind().class).iter().filter(|property| is_resource(property)) {
         // The engine logs an error for a draw pass that is not in use.
         let pass = property.name.strip_prefix("draw_pass_").and_then(|number| number.parse::<i64>().ok());
         if pass.is_some_and(|pass| pass > sheet.get("draw_passes").try_to().unwrap_or(0)) {

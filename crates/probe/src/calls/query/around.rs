@@ -15,6 +15,7 @@ use stage_model::{Result, fail, fields, refuse};
 use stage_wire::query::{QueryType, SpatialQuery};
 
 const DEFAULT_K: usize = 5;
+const NAMED_UNKNOWN: usize = 3;
 /// No result is cheaper than this.
 const TOKENS_PER_RESULT: usize = 20;
 
@@ -36,7 +37,6 @@ pub struct Surroundings {
 
 pub fn gather(game: &mut Game, query: &SpatialQuery) -> Result<Surroundings> {
     let index = &mut game.index;
-    index.verify_for(&query.filter.class_filter, &query.filter.groups);
     query.filter.check(&game.shared.vocabulary())?;
     let ends = Ends::new(index, query)?;
     let frame = &index.frame;
@@ -112,7 +112,10 @@ impl Region {
     /// Big things count by their bounds. What has none, such as the sun, counts by its origin unless it collides.
     fn holds(&self, physical: &Physical, centre: Vec3) -> bool {
         let mut physical = *physical;
-        physical.set(flag::UNBOUNDED, physical.has(flag::UNBOUNDED) && physical.has(flag::COLLIDES));
+        physical.set(
+            flag::UNBOUNDED,
+            physical.has(flag::UNBOUNDED) && physical.has(flag::COLLIDES) && !physical.has(flag::UNMEASURED),
+        );
         match self {
             Region::Everywhere => physical.position.is_finite(),
             Region::Sphere(radius) => !physical.is_beyond(centre, *radius) && physical.reach_from(centre) <= *radius,
@@ -129,7 +132,14 @@ impl Surroundings {
     pub fn draft(&self, query: &SpatialQuery, budget: usize) -> Draft {
         let Self { frame, ends, region, candidates } = self;
         let centre = ends.from.position;
-        let inside = |id: NodeId| frame.place(id).is_some_and(|place| region.holds(place.physical, centre));
+        let mut unknown = Vec::new();
+        let mut inside = |id: NodeId| {
+            frame.place(id).is_some_and(|place| {
+                let holds = region.holds(place.physical, centre);
+                unknown.extend((!holds && place.physical.has(flag::UNMEASURED)).then_some(id));
+                holds
+            })
+        };
         let found = match candidates {
             Some(ids) => ids.iter().copied().filter(|id| inside(*id)).collect(),
             None => wanted(frame, query, ends, inside),
@@ -140,6 +150,11 @@ impl Surroundings {
         let mut head = fields! { "from": ends.show_point(centre) };
         let is_nearest = query.query_type == QueryType::Nearest;
         head.extend((!is_nearest).then(|| ("total".into(), found.len().into())));
+        if !unknown.is_empty() {
+            let nodes: Vec<String> = unknown.iter().take(NAMED_UNKNOWN).map(|id| frame.path(*id)).collect();
+            let why = "a headless game does not know where a MultiMesh's instances are";
+            head.insert("unknown".into(), fields! { "count": unknown.len(), "nodes": nodes, "why": why }.into());
+        }
         head.insert("results".into(), Vec::<u8>::new().into());
         found.truncate(query.k.unwrap_or(if is_nearest { DEFAULT_K } else { usize::MAX }));
 

@@ -42,7 +42,7 @@ impl End {
             }
             Target::Node(reference) => reference,
         };
-        let id = index.resolve(reference)?;
+        let id = index.frame.resolve(reference)?;
         let Some(anchor) = index.frame.anchor(id) else {
             fail!("{} has no position. Name a 2D or 3D node, or give a point.", index.frame.path(id))
         };

@@ -24,7 +24,7 @@ const MOST_TRAILS: usize = 40;
 pub fn map(session: &mut Session, query: ScreenshotQuery) -> Result<Answer> {
     let labelled = query.wants_labels();
     let (frame, sheet, mut gathered, focal) = session.on_main(move |game| {
-        let focal = query.node.as_deref().map(|node| game.index.resolve(node)).transpose()?;
+        let focal = query.node.as_deref().map(|node| game.index.frame.resolve(node)).transpose()?;
         let parts = focal.map_or(Vec::new(), |focal| naming::parts(&game.index.frame, focal));
         let csg = colliders::csg_roots(&game.index.frame);
         game.index.read_layers();

@@ -12,7 +12,7 @@ use fast_image_resize::pixels::{U8x3, U8x4};
 use fast_image_resize::{FilterType, PixelTrait, ResizeAlg, ResizeOptions, Resizer};
 use glam::{UVec2, Vec2};
 use godot::classes::image::Format;
-use godot::classes::{CanvasItem, Node3D, Viewport, match_class};
+use godot::classes::{CanvasItem, Node3D, RenderingServer, Viewport, match_class};
 use stage_model::frame::Frame;
 use stage_model::node::{Family, NodeId, ROOT, Role, Space};
 use stage_model::state::flag;
@@ -76,7 +76,7 @@ fn grab(game: &mut Game, node: Option<&str>, labelled: bool) -> Result<Grab> {
         game.index.epoch += 1;
         game.sync();
     }
-    let focal = node.map(|node| game.index.resolve(node)).transpose()?;
+    let focal = node.map(|node| game.index.frame.resolve(node)).transpose()?;
     let (mut frame, mut views) = (game.index.frame.clone(), Vec::new());
     let (mut top, mut crop) = (ROOT, None);
     if labelled || focal.is_some() {
@@ -93,7 +93,8 @@ fn grab(game: &mut Game, node: Option<&str>, labelled: bool) -> Result<Grab> {
     let mut image = image.ok_or_else(|| Failure::new("The viewport has no picture. Use view: \"map\"."))?;
     if !matches!(image.get_format(), Format::RGB8 | Format::RGBA8) {
         image.convert(Format::RGB8);
-        if viewport.is_using_hdr_2d() {
+        // The Compatibility renderer only has more precision then, and stays in sRGB.
+        if viewport.is_using_hdr_2d() && RenderingServer::singleton().get_rendering_device().is_some() {
             image.linear_to_srgb();
         }
     }
