@@ -1,9 +1,11 @@
 //! Stage's entry in an agent's list of MCP servers, edited in place so that comments and layout stay.
 
 use jsonc_parser::ParseOptions;
-use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
+use jsonc_parser::cst::{CstInputValue, CstObject, CstObjectProp, CstRootNode};
+use regex_lite::{Captures, Regex};
 use serde_json::Value;
 use stage_model::show::Fields;
+use std::sync::LazyLock;
 use toml_edit::{DocumentMut, Item, Table, TableLike};
 
 pub const SERVER: &str = "stage";
@@ -29,7 +31,7 @@ impl Format {
         Ok(document[key][SERVER].clone())
     }
 
-    /// Sets these fields of the entry, and leaves its others.
+    /// Sets these fields of the entry, removes those that are null, and leaves its others.
     pub fn merge(self, text: &str, fields: &Value) -> Parsed<String> {
         let (Format::Json(key) | Format::Toml(key)) = self;
         let patch = stage_model::fields! { key: { SERVER: fields } };
@@ -37,7 +39,7 @@ impl Format {
             Format::Json(_) => {
                 let root = parse_json(text)?;
                 merge_json(&root.object_value_or_create().ok_or("it is not a JSON object")?, &patch)?;
-                Ok(root.to_string())
+                Ok(unmask(&root.to_string()))
             }
             Format::Toml(_) => {
                 let mut document = parse_toml(text)?;
@@ -51,10 +53,11 @@ impl Format {
         match self {
             Format::Json(key) => {
                 let root = parse_json(text)?;
-                if let Some(entry) = root.object_value().and_then(|root| root.object_value(key)?.get(SERVER)) {
+                let servers = root.object_value().and_then(|root| in_force(&root, key)?.object_value());
+                if let Some(entry) = servers.and_then(|servers| in_force(&servers, SERVER)) {
                     entry.remove();
                 }
-                Ok(root.to_string())
+                Ok(unmask(&root.to_string()))
             }
             Format::Toml(key) => {
                 let mut document = parse_toml(text)?;
@@ -73,7 +76,34 @@ fn parse_json(text: &str) -> Parsed<CstRootNode> {
         allow_single_quoted_strings: false,
         ..ParseOptions::default()
     };
-    CstRootNode::parse(text, &options).map_err(|error| error.to_string())
+    CstRootNode::parse(&mask(text), &options).map_err(|error| error.to_string())
+}
+
+/// Passes over whole surrogate pairs and escaped backslashes, and captures the digits of what [`mask`] hides.
+static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\\(?:u(?i:d[89ab][0-9a-f]{2})\\u(?i:d[c-f][0-9a-f]{2})|\\|u((?i:d[89a-f][0-9a-f]{2})|FDD0))")
+        .expect("valid")
+});
+
+/// JavaScript writes half a surrogate pair where it cut an emoji, and the parser refuses that. So its digits become
+/// plain text, behind the escape of a character that no text has.
+fn mask(text: &str) -> String {
+    rewrite_escapes(text, |digits| format!("\\uFDD0{digits}"))
+}
+
+fn unmask(text: &str) -> String {
+    rewrite_escapes(text, |_| "\\u".into())
+}
+
+fn rewrite_escapes(text: &str, rewrite: impl Fn(&str) -> String) -> String {
+    let each = |escape: &Captures| escape.get(1).map_or_else(|| escape[0].into(), |digits| rewrite(digits.as_str()));
+    ESCAPE.replace_all(text, each).into()
+}
+
+/// Of two members with one name, JavaScript keeps the last.
+fn in_force(object: &CstObject, key: &str) -> Option<CstObjectProp> {
+    let name = |member: &CstObjectProp| member.name()?.decoded_value().ok();
+    object.properties().into_iter().rfind(|member| name(member).is_some_and(|name| name == key))
 }
 
 /// The library's own message quotes the line, which may hold a secret.
@@ -88,15 +118,21 @@ fn merge_json(object: &CstObject, patch: &Fields) -> Parsed<()> {
     for (key, value) in patch {
         let input = match value {
             Value::Object(fields) => {
-                let inner = object.object_value_or_create(key).ok_or(format!("{key} is not an object"))?;
+                let member =
+                    in_force(object, key).unwrap_or_else(|| object.append(key, CstInputValue::Object(Vec::new())));
+                let inner = member.object_value().ok_or(format!("{key} is not an object"))?;
                 inner.ensure_multiline();
                 merge_json(&inner, fields)?;
+                continue;
+            }
+            Value::Null => {
+                in_force(object, key).into_iter().for_each(CstObjectProp::remove);
                 continue;
             }
             Value::Array(items) => items.iter().filter_map(Value::as_str).collect::<Vec<_>>().into(),
             text => CstInputValue::from(text.as_str().unwrap_or_default()),
         };
-        match object.get(key) {
+        match in_force(object, key) {
             Some(property) => property.set_value(input),
             None => drop(object.append(key, input)),
         }
@@ -119,7 +155,21 @@ fn merge_toml(table: &mut dyn TableLike, patch: &Fields) -> Parsed<()> {
                 )?;
                 continue;
             }
-            Value::Array(items) => items.iter().filter_map(Value::as_str).collect(),
+            Value::Null => {
+                table.remove(key);
+                continue;
+            }
+            Value::Array(items) => {
+                // What stays keeps its place and its comments.
+                let mut list = table.get(key).and_then(Item::as_array).cloned().unwrap_or_default();
+                list.retain(|old| old.as_str().is_none_or(|old| items.contains(&old.into())));
+                for item in items.iter().filter_map(Value::as_str) {
+                    if !list.iter().any(|old| old.as_str() == Some(item)) {
+                        list.push(item);
+                    }
+                }
+                list.into()
+            }
             text => text.as_str().unwrap_or_default().into(),
         };
         match table.get_mut(key).and_then(Item::as_value_mut) {
