@@ -36,7 +36,11 @@ fn check(what: &str, name: &str, known: &BTreeSet<String>) -> Result<()> {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Filter {
+    /// With subclasses
+    ///
+    /// Takes class_name scripts, and brings in parts and containers too
     pub class_filter: Vec<String>,
+    /// In any of them
     pub groups: Vec<String>,
 }
 

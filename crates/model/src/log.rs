@@ -50,7 +50,11 @@ pub struct LogQuery {
     pub since: u64,
     /// The least severe to show
     pub level: Level,
+    /// In the message or file
     pub contains: Option<String>,
+    /// Items to skip
+    ///
+    /// Continues a cut list
     pub offset: usize,
 }
 

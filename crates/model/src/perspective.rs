@@ -26,9 +26,19 @@ pub enum Perspective {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Scope {
+    /// Listed first, the rest by distance
     pub focal_node: Option<String>,
+    /// To look from
+    ///
+    /// As [x, y] or [x, y, z]
     pub focal_point: Option<Vec<f32>>,
+    /// Default: by focal_*, else camera
+    ///
+    /// That is, node with focal_node, and point with focal_point
     pub perspective: Option<Perspective>,
+    /// In world units
+    ///
+    /// Nodes beyond it are left out
     pub radius: Option<f32>,
     pub include_offscreen: Option<bool>,
     #[serde(flatten)]

@@ -26,6 +26,9 @@ pub struct SnapshotQuery {
     pub expand: Option<String>,
     #[serde(flatten)]
     pub scope: Scope,
+    /// Items to skip
+    ///
+    /// Continues a cut list
     pub offset: usize,
     /// More fits where the reply will be text.
     #[schemars(skip)]

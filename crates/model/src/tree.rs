@@ -60,10 +60,14 @@ pub struct TreeQuery {
     pub find_by: Option<FindBy>,
     /// Takes * and ?. Text: whole matches, else partial ones
     pub find_value: Option<String>,
+    /// Facts to show
     pub include: Option<Vec<Include>>,
     /// Values to add to each node that has them
     #[serde(default)]
     pub properties: Vec<String>,
+    /// Items to skip
+    ///
+    /// Continues a cut list
     #[serde(default)]
     pub offset: usize,
     /// More fits where the reply will be text.

@@ -2,15 +2,24 @@
 
 use crate::connection::Connection;
 use crate::games;
+use crate::games::choice::{self, Intent};
+use crate::project::Project;
 use crate::reply::{self, Format, Reply};
 use crate::tool::Call;
+use crate::workspace::{self, Workspace};
+use stage_model::recording::Clip;
 use stage_model::show::Fields;
-use stage_model::{Result, fields};
+use stage_model::{Doing, Result, fields};
+use stage_wire::clips::{self, Clips};
 use stage_wire::game_dir::GameDir;
-use stage_wire::home::Home;
+use stage_wire::home::{Home, hash};
 use stage_wire::message::{self as wire, Answer, Hello};
+use std::path::{Path, PathBuf};
 use std::process::ChildStdin;
 use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// That of all commands, unless `STAGE_CALLER` tells them apart.
+const SHARED_NAME: &str = "command-";
 
 pub struct Caller {
     pub home: Home,
@@ -24,6 +33,8 @@ pub struct Caller {
 #[derive(Default)]
 pub struct Memory {
     pub last_game: Option<String>,
+    /// The folders that its MCP client has open.
+    pub roots: Vec<PathBuf>,
     /// A supervisor ends its game when this pipe closes, as it does however this process ends.
     pub leashes: Vec<(GameDir, ChildStdin)>,
     idle_connections: Vec<Connection>,
@@ -40,7 +51,7 @@ pub struct Heard {
 impl Caller {
     pub fn command() -> Result<Self> {
         let name = std::env::var("STAGE_CALLER").unwrap_or_default();
-        let name = format!("command-{}", stage_model::show::shorten(&name, 64));
+        let name = format!("{SHARED_NAME}{}", stage_model::show::shorten(&name, 64));
         Ok(Self { home: Home::locate()?, name, resident: false, read_only: false, memory: Mutex::default() })
     }
 
@@ -50,6 +61,57 @@ impl Caller {
 
     pub fn memory(&self) -> MutexGuard<'_, Memory> {
         self.memory.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn workspace(&self) -> Workspace {
+        Workspace::with_roots(self.memory().roots.clone())
+    }
+
+    /// The project at `given`; else the one that this caller stands in; else that of the games it has launched.
+    pub fn project(&self, given: Option<&str>) -> Result<Project> {
+        let workspace = self.workspace();
+        let launched = || workspace::only(self.memory().leashes.iter().filter_map(|(game, _)| game.project()));
+        match given.is_none().then(|| workspace.only_project().or_else(launched)).flatten() {
+            Some(root) => Project::at(&root),
+            None => workspace.open(given),
+        }
+    }
+
+    /// By its name, or the path of its file.
+    pub fn clip(&self, clip: &str) -> Result<Clip> {
+        clips::read(&if clips::is_path(clip) {
+            self.workspace().resolve(clip)
+        } else {
+            Clips(&self.home).named(clip)?.path
+        })
+    }
+
+    /// Notes that it launched this game. The mark is a file, since a command's memory ends with it.
+    pub fn adopt(&self, game: &GameDir) -> Result<()> {
+        self.memory().last_game = Some(game.id());
+        std::fs::write(self.launch_mark(game), self.shared_name_project().unwrap_or_default())
+            .doing("note who launched the game")
+    }
+
+    pub fn has_launched(&self, game: &GameDir) -> bool {
+        let mark = std::fs::read(self.launch_mark(game));
+        mark.is_ok_and(|launched_at| self.shared_name_project().is_none_or(|project| project == launched_at))
+    }
+
+    /// Whether it stands in this project, or has launched it.
+    pub fn works_on(&self, project: &Path) -> bool {
+        self.workspace().projects().iter().any(|own| own == project)
+            || self.home.games().iter().any(|game| choice::is_of(game, project) && self.has_launched(game))
+    }
+
+    /// Commands that share a name may be different people's, and are taken to be if they stand in different projects.
+    fn shared_name_project(&self) -> Option<Vec<u8>> {
+        let project = (self.name == SHARED_NAME).then(|| self.workspace().only_project())??;
+        Some(project.into_os_string().into_encoded_bytes())
+    }
+
+    fn launch_mark(&self, game: &GameDir) -> PathBuf {
+        game.path().join(format!("launched-by-{:x}", hash(&self.name)))
     }
 
     /// With a budget of 0 the answer is for Stage's own use, and the game keeps its new errors for the next reply.
@@ -96,7 +158,20 @@ impl Caller {
 impl Call<'_> {
     /// The game that the call names or implies. It may have ended.
     pub fn pick_game(&self) -> Result<GameDir> {
-        games::pick(self.caller, self.game.as_deref(), None)
+        self.pick_game_to(self.intent, None)
+    }
+
+    pub fn pick_game_to(&self, intent: Intent, project: Option<&str>) -> Result<GameDir> {
+        let choice = choice::pick(self.caller, self.game.as_deref(), project, intent)?;
+        if choice.is_foreign {
+            self.foreign_project.set(choice.game.project().unwrap_or_default().to_string_lossy().into()).ok();
+        }
+        Ok(choice.game)
+    }
+
+    /// What a reply starts with if its game is not the caller's own.
+    pub fn provenance(&self) -> Fields {
+        self.foreign_project.get().map(|project| fields! { "project": project }).unwrap_or_default()
     }
 
     pub fn ask(&self, game: &GameDir, call: wire::Call) -> Result<Heard> {
@@ -128,7 +203,8 @@ impl Call<'_> {
             Answer::Tree(tree) => (tree.steps(), &|steps| tree.render(steps)),
         };
         reply::fit(self.budget, format, steps, |steps| {
-            let mut reply = fields! { "frame": frame };
+            let mut reply = self.provenance();
+            reply.insert("frame".into(), frame.into());
             reply.extend(new_errors.map(|errors| ("new_errors".into(), errors.clone().into())));
             reply.extend(render(steps));
             reply

@@ -4,7 +4,7 @@ use crate::caller::Caller;
 use crate::commands::Commands;
 use crate::reply::{self, Reply};
 use crate::tool::Tool;
-use crate::{text, tools};
+use crate::{schema, text, tools};
 use clap::builder::PossibleValue;
 use clap::error::ErrorKind;
 use clap::{Arg, ArgAction, ArgMatches, Command, FromArgMatches, Subcommand};
@@ -26,8 +26,7 @@ pub fn command(tools: &[Tool]) -> Command {
 
 fn tool_command(tool: &Tool) -> Command {
     let schema = tool.schema(false);
-    let flags =
-        schema["properties"].as_object().into_iter().flatten().map(|(name, property)| flag(tool, name, property));
+    let flags = schema["properties"].as_object().into_iter().flatten().map(|(name, property)| flag(name, property));
     let json = Arg::new(JSON_ARGUMENT)
         .help("The parameters as one JSON object, or - to read that from standard input. Flags add to it");
     Command::new(tool.name).about(tool.description).arg(json).args(flags)
@@ -49,13 +48,11 @@ impl clap::builder::TypedValueParser for Suggested {
     }
 }
 
-fn flag(tool: &Tool, name: &str, property: &Value) -> Arg {
+fn flag(name: &str, property: &Value) -> Arg {
     let choices = property.get("items").unwrap_or(property)["enum"].as_array().into_iter().flatten();
     let choices = Suggested(choices.filter_map(|choice| choice.as_str().map(String::from)).collect());
-    let flag = Arg::new(name.to_string())
-        .long(name.replace('_', "-"))
-        .value_parser(choices)
-        .help(tool.help_for(name, property));
+    let flag =
+        Arg::new(name.to_string()).long(name.replace('_', "-")).value_parser(choices).help(schema::help(property));
     let flag = if name.contains('_') { flag.alias(name.to_string()) } else { flag };
     match property["type"].as_str() {
         Some("boolean") => flag.num_args(0..=1).default_missing_value("true").value_name("BOOL"),

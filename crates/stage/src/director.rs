@@ -11,19 +11,13 @@ pub fn failure(error: anyhow::Error) -> Failure {
     Failure::new(format!("{error:#}"))
 }
 
-/// The project that is named, or that of the working directory. A caller outside any project may imply one: by an
-/// absolute `scene_path`, or by having launched games of only that project.
+/// A caller outside any project may name one by an absolute `scene_path`.
 pub fn open(call: &Call, project: Option<&str>, scene_path: Option<&str>) -> Result<(Project, Director)> {
-    let imply = || match scene_path.map(Path::new).filter(|path| path.is_absolute()) {
-        Some(path) => Project::around(path),
-        None => {
-            let memory = call.caller.memory();
-            let mut launched = memory.leashes.iter().filter_map(|(game, _)| game.project());
-            launched.next().filter(|first| launched.all(|other| other == *first))
-        }
+    let by_path = scene_path.map(Path::new).filter(|path| path.is_absolute() && project.is_none());
+    let project = match by_path.filter(|_| call.caller.workspace().only_project().is_none()).and_then(Project::around) {
+        Some(root) => Project::at(&root)?,
+        None => call.caller.project(project)?,
     };
-    let implied = (project.is_none() && Project::around_working_dir().is_none()).then(imply).flatten();
-    let project = Project::open(project.or(implied.as_deref().and_then(Path::to_str)))?;
     let (home, root) = (call.caller.home.clone(), project.root.clone());
     let cache = home.folder("cache")?.join("director");
     let director = Director::new(&project.root, &cache, move || Ok(Godot::for_files(&home, &root)?.path));

@@ -1,16 +1,14 @@
-//! Which games there are, and which one a call means.
+//! Which games there are.
 
+pub mod choice;
 pub mod ending;
 
-use crate::caller::Caller;
-use crate::project::Project;
 use crate::remote;
-use ending::{exit_of, told_mark};
-use stage_model::{Failure, Result, fail, suggest};
+use ending::exit_of;
 use stage_wire::game_dir::{Exit, GameDir, Launch, Record};
 use stage_wire::home::Home;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::{Duration, Instant, SystemTime};
 
 /// Ended games whose logs are kept.
@@ -71,71 +69,6 @@ pub fn wait_until(limit: Duration, mut done: impl FnMut() -> bool) -> bool {
     true
 }
 
-pub fn pick(caller: &Caller, id: Option<&str>, project: Option<&str>) -> Result<GameDir> {
-    let game = match (id, project) {
-        (Some(id), _) => named(&caller.home, id)?,
-        (None, None) => implied(caller, Project::around_working_dir)?,
-        (None, Some(project)) => {
-            let root = Project::open(Some(project))?.root;
-            let game = implied(caller, || Some(root.clone()))?;
-            if game.project().and_then(|path| dunce::canonicalize(path).ok()) != Some(root) {
-                fail!("No game of {project:?} is running. {}", how_to_start());
-            }
-            game
-        }
-    };
-    caller.memory().last_game = Some(game.id());
-    Ok(game)
-}
-
-fn named(home: &Home, id: &str) -> Result<GameDir> {
-    let among = |games: Vec<GameDir>| games.into_iter().find(|game| game.id() == id);
-    among(home.games()).or_else(|| among(remote::attach(home))).ok_or_else(|| {
-        let running = survey(home).running;
-        let advice = if running.is_empty() {
-            format!("None is running. {}", how_to_start())
-        } else {
-            format!("Running: {}.", listing(&running))
-        };
-        Failure::new(format!("{} {advice}", suggest::unknown("game", id, [])))
-    })
-}
-
-fn implied(caller: &Caller, here: impl FnOnce() -> Option<PathBuf>) -> Result<GameDir> {
-    let ((running, rest), last) = (roll_call(&caller.home), caller.memory().last_game.clone());
-    if let [only] = &running[..]
-        && Some(only.id()) == last
-    {
-        return Ok(only.clone());
-    }
-    let ended = sort_out(rest);
-    if let ([only], false) = (&running[..], ended.iter().any(|(_, exit)| exit.crashed)) {
-        return Ok(only.clone());
-    }
-    let here = here();
-    let is_here =
-        |project: Option<PathBuf>| here.is_some() && project.and_then(|path| dunce::canonicalize(path).ok()) == here;
-    let mut own_ended =
-        ended.iter().filter(|(game, exit)| Some(game.id()) == last || is_here(Some(exit.project.clone())));
-    let own_ended = own_ended.next();
-    let local: Vec<GameDir> = running.iter().filter(|game| is_here(game.project())).cloned().collect();
-    // A crash must not be papered over by an answer from some other project's game.
-    let crashed =
-        own_ended.filter(|(game, exit)| local.is_empty() && exit.crashed && !told_mark(caller, game).exists());
-    let is_newer = |other: &GameDir, game: &GameDir| age(&other.path().join("alive")) < age(game.path());
-    if let Some((game, _)) = crashed.filter(|(game, _)| !running.iter().any(|other| is_newer(other, game))) {
-        return Ok(game.clone());
-    }
-    match if local.is_empty() { &running[..] } else { &local[..] } {
-        [only] => Ok(only.clone()),
-        [] => own_ended
-            .or(ended.first())
-            .map(|(game, _)| game.clone())
-            .ok_or_else(|| Failure::new(format!("No game is running. {}", how_to_start()))),
-        several => fail!("Several games are running; pass `game`: {}. game list tells them apart.", listing(several)),
-    }
-}
-
 fn how_to_start() -> String {
     let ways = "Start one with game {\"action\":\"launch\"}, `stage run`, or the editor's Play after `stage init`.";
     [remote::troubles(), vec![ways.into()]].concat().join(" ")
@@ -147,12 +80,4 @@ pub fn origin(game: &GameDir) -> Option<(String, serde_json::Value)> {
         Some(record) if remote::is_remote(game) => Some(("address".into(), record.address.to_string().into())),
         _ => game.read::<Launch>().is_none().then(|| ("started_by".into(), "editor".into())),
     }
-}
-
-fn listing(games: &[GameDir]) -> String {
-    games
-        .iter()
-        .map(|game| format!("{} ({})", game.id(), game.project().unwrap_or_default().display()))
-        .collect::<Vec<_>>()
-        .join(", ")
 }

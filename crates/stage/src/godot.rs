@@ -47,7 +47,7 @@ impl Godot {
 
     /// The one that would run the project, or failing that any: reading files needs no .NET.
     pub fn for_files(home: &Home, root: &Path) -> Result<Self> {
-        Self::find(home, Project::open(root.to_str()).ok().as_ref()).or_else(|_| Self::find(home, None))
+        Self::find(home, Project::at(root).ok().as_ref()).or_else(|_| Self::find(home, None))
     }
 
     /// Remembers this one. `given` may also be its folder or app bundle.

@@ -27,13 +27,17 @@ const LISTED_IMPORTS: usize = 3;
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 pub struct Options {
-    /// Folder. Default: the working directory's
+    /// Folder. Default: the workspace's
     pub project: Option<String>,
+    /// Default: the main scene
     pub scene: Option<String>,
     /// Default: if there is no display
     pub headless: Option<bool>,
     /// Hold at frame 2, for play
     pub frozen: Option<bool>,
+    /// Of random numbers
+    ///
+    /// Default: chosen and reported
     pub seed: Option<u32>,
     /// user://. Default: a private copy
     pub user_data: Option<UserData>,
@@ -57,7 +61,7 @@ fn has_display() -> bool {
 }
 
 pub fn launch(call: &Call, options: Options, player: Player) -> Result<Heard> {
-    let project = Project::open(options.project.as_deref())?;
+    let project = call.caller.project(options.project.as_deref())?;
     let played = matches!(player, Player::Person { .. });
     let launch = Launch {
         project: project.root.clone(),
@@ -87,7 +91,7 @@ pub fn restart(call: &Call, game: &GameDir, options: Options) -> Result<Heard> {
             game.id()
         );
     };
-    let project = Project::open(Some(&launch.project.to_string_lossy()))?;
+    let project = Project::at(&launch.project)?;
     launch.restarts += 1;
     let (launch, imported) = prepare(call, &project, launch, options)?;
     let old_key = game.read::<Record>().map(|record| record.key);
@@ -145,6 +149,7 @@ fn start_supervisor(call: &Call, game: &GameDir, mut launch: Launch) -> Result<(
         (false, false) => Lifetime::Unbounded,
     };
     game.write(&launch)?;
+    call.caller.adopt(game)?;
     let mut command = Command::new(env::current_exe().doing("find this program")?);
     command.arg("supervise").arg(game.path()).env("STAGE_HOME", call.caller.home.path());
     command
@@ -155,7 +160,6 @@ fn start_supervisor(call: &Call, game: &GameDir, mut launch: Launch) -> Result<(
     let mut memory = call.caller.memory();
     memory.leashes.retain(|(game, _)| game.path().exists());
     memory.leashes.extend(supervisor.stdin.take().map(|leash| (game.clone(), leash)));
-    memory.last_game = Some(game.id());
     drop(memory);
     wait_until(START_LIMIT, || game.is_alive() || !matches!(supervisor.try_wait(), Ok(None)));
     thread::spawn(move || supervisor.wait());

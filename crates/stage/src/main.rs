@@ -9,7 +9,6 @@ mod games;
 mod godot;
 mod launch;
 mod mcp;
-mod parameter_help;
 mod params;
 mod project;
 mod remote;
@@ -22,6 +21,7 @@ mod tool;
 mod tools;
 #[cfg(windows)]
 mod windows;
+mod workspace;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

@@ -1,5 +1,7 @@
 //! The MCP door.
 
+mod roots;
+
 use crate::caller::Caller;
 use crate::tool::{Effect, Tool};
 use crate::{reply, schema, tools};
@@ -8,24 +10,33 @@ use rmcp::model::{
     self, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
     PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, ServerConfig, ToolAnnotations,
 };
-use rmcp::service::RequestContext;
+use rmcp::service::{NotificationContext, RequestContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use roots::Roots;
 use stage_model::{Doing, Result, suggest};
 use std::cell::Cell;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 const INSTRUCTIONS: &str = include_str!("instructions.txt");
+/// Gemini CLI adds this to every tool for its own scheduler, and passes it on.
+const CLIENT_ARGUMENT: &str = "wait_for_previous";
 
 #[derive(Clone)]
 struct Server {
     caller: Arc<Caller>,
     tools: Arc<Vec<Tool>>,
+    has_asked_for_roots: Arc<AtomicBool>,
 }
 
 pub fn serve(read_only: bool) -> Result<()> {
     std::thread::spawn(|| ["warm", "…"].map(reply::tokens));
     let tools = tools::all().into_iter().filter(|tool| tool.is_offered(read_only)).collect();
-    let server = Server { caller: Arc::new(Caller::resident(read_only)?), tools: Arc::new(tools) };
+    let server = Server {
+        caller: Arc::new(Caller::resident(read_only)?),
+        tools: Arc::new(tools),
+        has_asked_for_roots: Arc::default(),
+    };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build().doing("start the server")?;
     let served = runtime.block_on(async {
         let service = server.serve(rmcp::transport::stdio()).await.doing("meet the client")?;
@@ -38,11 +49,7 @@ pub fn serve(read_only: bool) -> Result<()> {
 
 fn advertise(tool: &Tool, read_only: bool) -> model::Tool {
     let reads = read_only || tool.effect == Effect::Reads;
-    let annotations = ToolAnnotations::new()
-        .read_only(reads)
-        .destructive(!reads && tool.destructive)
-        .idempotent(reads)
-        .open_world(false);
+    let annotations = ToolAnnotations::new().read_only(reads).destructive(!reads && tool.destructive).open_world(false);
     model::Tool::new(tool.name, tool.description, schema::advertised(tool.schema(read_only)))
         .with_annotations(annotations)
 }
@@ -64,6 +71,10 @@ impl ServerHandler for Server {
         ))
     }
 
+    async fn on_roots_list_changed(&self, _: NotificationContext<RoleServer>) {
+        self.has_asked_for_roots.store(false, Ordering::Relaxed);
+    }
+
     async fn call_tool(
         &self,
         request: CallToolRequestParams,
@@ -73,6 +84,18 @@ impl ServerHandler for Server {
             let message = suggest::unknown("tool", &request.name, self.tools.iter().map(|tool| tool.name));
             return Ok(CallToolResult::error(vec![ContentBlock::text(message)]).into());
         };
+        // Not every client says when it moves, so a call that may pick a project asks again.
+        let is_due = !self.has_asked_for_roots.load(Ordering::Relaxed) || self.tools[place].takes_project();
+        if is_due || roots::is_answer(&request) {
+            match roots::ask(&request, &context).await {
+                Roots::Told(roots) => self.caller.memory().roots = roots,
+                Roots::Untold => {}
+                Roots::Pending(question) => return Ok(question.into()),
+            }
+            self.has_asked_for_roots.store(true, Ordering::Relaxed);
+        }
+        let mut arguments = request.arguments.unwrap_or_default();
+        arguments.shift_remove(CLIENT_ARGUMENT);
         let (server, runtime) = (self.clone(), tokio::runtime::Handle::current());
         let outcome = tokio::task::spawn_blocking(move || {
             let reported = Cell::new(0.0);
@@ -87,7 +110,7 @@ impl ServerHandler for Server {
                 }
                 !context.ct.is_cancelled()
             };
-            server.tools[place].call(&server.caller, request.arguments.unwrap_or_default(), &progress)
+            server.tools[place].call(&server.caller, arguments, &progress)
         });
         let result = match outcome.await {
             Ok(Ok(reply)) => {

@@ -2,9 +2,7 @@
 
 use stage_director::Settings;
 use stage_model::{Doing, Result, fail, suggest};
-use std::env;
 use std::path::{Path, PathBuf};
-use walkdir::WalkDir;
 
 const FILE: &str = "project.godot";
 
@@ -14,38 +12,25 @@ pub struct Project {
 }
 
 impl Project {
-    /// The project at `given`, or else the one that the working directory is in or holds.
-    pub fn open(given: Option<&str>) -> Result<Self> {
-        let root = match given {
-            Some(given) => {
-                let path = dunce::canonicalize(given).doing(format_args!("open the project {given:?}"))?;
-                if path.ends_with(FILE) { path.with_file_name("") } else { path }
-            }
-            None => Self::around_working_dir().or_else(|| dunce::canonicalize(".").ok()).unwrap_or_default(),
-        };
-        if !root.join(FILE).is_file() {
-            let below: Vec<String> =
-                projects_below(&root).iter().take(8).map(|path| path.display().to_string()).collect();
-            let found = if below.is_empty() { String::new() } else { format!(" Below it are: {}.", below.join(", ")) };
-            fail!("There is no {FILE} in {}. Pass `project`: the folder that has it.{found}", root.display());
+    /// `path` is the project's folder, or its `project.godot`.
+    pub fn at(path: &Path) -> Result<Self> {
+        let mut root = dunce::canonicalize(path).doing(format_args!("open the project {path:?}"))?;
+        if root.ends_with(FILE) {
+            root.pop();
         }
-        let root: PathBuf = root.components().collect();
+        if !Self::is_at(&root) {
+            fail!("There is no {FILE} in {}.", root.display());
+        }
         Ok(Self { settings: Settings::read(&root).doing(format_args!("read {FILE}"))?, root })
     }
 
-    /// Like [`Self::open`], but it is no error if none is given and none is around.
-    pub fn if_any(given: Option<&str>) -> Result<Option<Self>> {
-        (given.is_some() || Self::around_working_dir().is_some()).then(|| Self::open(given)).transpose()
+    pub fn is_at(folder: &Path) -> bool {
+        folder.join(FILE).is_file()
     }
 
     /// The folder of the project that `path` lies in.
     pub fn around(path: &Path) -> Option<PathBuf> {
-        path.ancestors().find(|folder| folder.join(FILE).is_file()).map(PathBuf::from)
-    }
-
-    pub fn around_working_dir() -> Option<PathBuf> {
-        let here = dunce::canonicalize(env::current_dir().ok()?).ok()?;
-        Self::around(&here).or_else(|| <[PathBuf; 1]>::try_from(projects_below(&here)).ok().map(|[only]| only))
+        path.ancestors().find(|folder| Self::is_at(folder)).map(PathBuf::from)
     }
 
     /// A string without its quotes, or any other value as written.
@@ -96,14 +81,4 @@ impl Project {
         }
         Ok(scene)
     }
-}
-
-/// One level only, since this runs before every call that names no game.
-fn projects_below(folder: &Path) -> Vec<PathBuf> {
-    let children = WalkDir::new(folder).min_depth(1).max_depth(1).into_iter().flatten().take(200);
-    children
-        .filter(|child| child.file_type().is_dir())
-        .map(|child| child.into_path())
-        .filter(|child| child.join(FILE).is_file())
-        .collect()
 }

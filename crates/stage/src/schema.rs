@@ -1,4 +1,7 @@
 //! Parameter schemas, in the plain form that every MCP client accepts.
+//!
+//! A parameter's doc comment is its description. Agents pay for each token, and get the first paragraph; `--help` and
+//! the reference show all of it.
 
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
@@ -24,10 +27,20 @@ pub fn of<P: JsonSchema>() -> Fields {
     schema
 }
 
-/// Without what only Stage's own checks read.
+/// Without what only Stage's own checks and people read.
 pub fn advertised(mut schema: Fields) -> Fields {
-    visit(&mut schema, &|schema| schema.retain(|keyword, _| ADVERTISED.contains(&keyword.as_str())));
+    visit(&mut schema, &|schema| {
+        if let Some(Value::String(description)) = schema.get_mut("description") {
+            description.truncate(description.find("\n\n").unwrap_or(description.len()));
+        }
+        schema.retain(|keyword, value| ADVERTISED.contains(&keyword.as_str()) && value != "");
+    });
     schema
+}
+
+/// A parameter's whole description, on one line.
+pub fn help(property: &Value) -> String {
+    property["description"].as_str().unwrap_or_default().trim().replace("\n\n", ". ").replace('\n', " ")
 }
 
 pub fn is_free(schema: &Value) -> bool {

@@ -3,6 +3,7 @@
 pub mod agents;
 mod config_format;
 pub mod play_button;
+pub mod server_entry;
 mod shared_file;
 
 use serde::{Deserialize, Serialize};
@@ -36,6 +37,10 @@ impl Installation {
         // A package manager's link on the PATH outlives the versioned folder that it points into.
         let linked = which::which("stage").ok().filter(|link| link.is_absolute() && same_file(link, &running));
         Ok(Self { program: linked.unwrap_or(running), home: home.path().into() })
+    }
+
+    fn is_started_by(&self, command: &Path) -> bool {
+        which::which(command).is_ok_and(|program| same_file(&program, &self.program))
     }
 }
 

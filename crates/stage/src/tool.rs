@@ -1,6 +1,7 @@
 //! What a tool is, and the one path by which it is called.
 
 use crate::caller::Caller;
+use crate::games::choice::Intent;
 use crate::reply::Reply;
 use crate::{params, schema};
 use schemars::JsonSchema;
@@ -8,9 +9,11 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use stage_model::show::Fields;
 use stage_model::{Failure, Result, refuse};
+use std::cell::OnceCell;
 use std::sync::OnceLock;
 
 pub const BUDGET_CEILING: usize = 20_000;
+const GAME_HELP: &str = "Its id\n\nDefault: the only game of this project, else the only one that you launched";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Effect {
@@ -44,10 +47,19 @@ pub struct Call<'a> {
     pub budget: usize,
     /// Tells how far a long call is (done, total); `false` means that it was cancelled.
     pub progress: &'a dyn Fn(u64, u64) -> bool,
+    pub intent: Intent,
+    /// That of the game that was picked, if the caller may not expect it.
+    pub foreign_project: OnceCell<String>,
+}
+
+impl<'a> Call<'a> {
+    pub fn new(caller: &'a Caller, budget: usize, progress: &'a dyn Fn(u64, u64) -> bool) -> Self {
+        Self { caller, game: None, budget, progress, intent: Intent::Change, foreign_project: OnceCell::new() }
+    }
 }
 
 impl Tool {
-    /// A reading tool about a running game. The parameters' doc comments become their descriptions.
+    /// A reading tool about a running game. The parameters' doc comments become their descriptions; see [`schema`].
     pub fn new<P: DeserializeOwned + JsonSchema + 'static>(
         name: &'static str,
         description: &'static str,
@@ -99,25 +111,48 @@ impl Tool {
             properties["action"]["enum"] = json!(except);
         }
         if self.takes_game {
-            properties["game"] = json!({ "type": "string" });
+            properties["game"] = json!({ "type": "string", "description": GAME_HELP });
         }
-        properties["token_budget"] = json!({ "type": "integer", "minimum": 1 });
+        // Its name tells an agent enough.
+        let help = format!(
+            "\n\nThe most tokens that the reply may take. Default {}, at most {BUDGET_CEILING}",
+            self.default_budget
+        );
+        properties["token_budget"] = json!({ "type": "integer", "minimum": 1, "description": help });
         schema
     }
 
+    pub fn takes_project(&self) -> bool {
+        self.checked_schema()["properties"].get("project").is_some()
+    }
+
+    fn checked_schema(&self) -> &Fields {
+        self.schema.get_or_init(|| self.schema(false))
+    }
+
     pub fn call(&self, caller: &Caller, arguments: Fields, progress: &dyn Fn(u64, u64) -> bool) -> Result<Reply> {
-        let mut arguments = params::understand(arguments, self.schema.get_or_init(|| self.schema(false)))?;
-        if let (true, Effect::Changes { except }) = (caller.read_only, self.effect)
-            && !except.iter().any(|action| arguments.get("action").is_some_and(|given| given == action))
-        {
-            refuse!("This server is read-only, so {} offers only: {}.", self.name, except.join(", "));
-        }
+        let mut arguments = params::understand(arguments, self.checked_schema())?;
+        let is_asked = |action: &&str| arguments.get("action").is_some_and(|given| given == action);
+        let intent = match self.effect {
+            Effect::Changes { except } if !except.iter().any(is_asked) => {
+                if caller.read_only {
+                    refuse!("This server is read-only, so {} offers only: {}.", self.name, except.join(", "));
+                }
+                Intent::Change
+            }
+            _ => Intent::Read,
+        };
         let game = arguments.shift_remove("game").and_then(|game| game.as_str().map(String::from));
         let asked = arguments.shift_remove("token_budget").as_ref().and_then(Value::as_u64);
         let budget =
             asked.map_or_else(|| self.budget_for(&arguments), |asked| asked.min(BUDGET_CEILING as u64) as usize);
-        let call = Call { caller, game, budget, progress };
-        (self.handler)(&call, arguments).map_err(|failure| crate::reply::fit_failure(failure, budget))
+        let call = Call { game, intent, ..Call::new(caller, budget, progress) };
+        (self.handler)(&call, arguments).map_err(|mut failure| {
+            if let Some(project) = call.foreign_project.get() {
+                failure.message.insert_str(0, &format!("In the project {project}: "));
+            }
+            crate::reply::fit_failure(failure, budget)
+        })
     }
 
     fn budget_for(&self, arguments: &Fields) -> usize {

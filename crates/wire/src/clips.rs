@@ -67,12 +67,6 @@ impl Clips<'_> {
         clips.into_iter().find(|clip| clip.name == name).ok_or_else(|| Failure::new(unknown))
     }
 
-    /// By its name, or the path of its file.
-    pub fn open(&self, clip: &str) -> Result<Clip> {
-        let is_path = clip.contains(['/', '\\']) || clip.ends_with(EXTENSION);
-        read(&if is_path { clip.into() } else { self.named(clip)?.path })
-    }
-
     /// A name that is asked for and taken is an error; one that Stage chose gets a number.
     pub fn save(&self, clip: &Clip, shelf: Shelf, name: &str, asked_for: bool) -> Result<Stored> {
         if name.is_empty() || name.len() > 100 || !name.chars().all(|c| c.is_alphanumeric() || " _-".contains(c)) {
@@ -121,6 +115,11 @@ impl Clips<'_> {
         clip.recording.chunks = chunks.chunk_by(|earlier, later| later.follows(earlier)).last()?.to_vec();
         self.save(&clip, Shelf::Automatic, name, false).ok()
     }
+}
+
+/// Whether a clip is given by its file, and not by its name.
+pub fn is_path(clip: &str) -> bool {
+    clip.contains(['/', '\\']) || clip.ends_with(EXTENSION)
 }
 
 pub fn read(path: &Path) -> Result<Clip> {

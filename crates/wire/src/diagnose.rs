@@ -19,6 +19,9 @@ pub struct DiagnoseQuery {
     pub node: Option<String>,
     /// What node should collide with
     pub other: Option<String>,
+    /// Items to skip
+    ///
+    /// Continues a cut list
     pub offset: usize,
 }
 

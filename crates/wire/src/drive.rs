@@ -20,6 +20,7 @@ pub struct Play {
     pub mode: Mode,
     /// Ticks; with until, the most
     pub frames: Option<u64>,
+    /// Game time
     pub seconds: Option<f64>,
     /// A condition
     pub until: Option<String>,
@@ -45,28 +46,33 @@ pub enum Button {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Input {
+    /// Of the input map
     pub action: Option<String>,
     /// "Ctrl+S"
     pub key: Option<String>,
+    /// "a", "start" or a number
     pub joy_button: Option<Free>,
+    /// "left_x"
     pub joy_axis: Option<Free>,
-    /// Node or [x,y]
+    /// Node or "[x,y]"
     pub click: Option<Free>,
-    /// Node or [x,y]; drags during a click's hold
+    /// Like click; drags during a click's hold
     #[serde(rename = "move")]
     pub move_to: Option<Free>,
-    /// Relative mouse [dx,dy]
+    /// Relative mouse "[dx,dy]"
     pub look: Option<Free>,
     /// Notches down
     pub scroll: Option<f32>,
+    /// To type
     pub text: Option<String>,
-    /// Node or point: steers `node` straight there, by `action` = "left,right,forward,back"
+    /// Node or "[x,y,z]": steers `node` straight there, by `action` = "left,right,forward,back"
     pub toward: Option<Free>,
     pub node: Option<String>,
     /// Tick in the step
     pub at: Option<u64>,
     /// Ticks, default 1
     pub hold: Option<u64>,
+    /// Of an action or axis
     pub strength: Option<f32>,
     pub button: Option<Button>,
 }
@@ -91,15 +97,17 @@ pub struct Action {
     /// spawn: the parent; eval: self
     pub node: Option<String>,
     pub property: Option<String>,
-    /// JSON or a Godot literal
+    /// JSON text or a Godot literal
     pub value: Option<Free>,
     pub method: Option<String>,
     pub signal: Option<String>,
+    /// Each like value
     pub args: Option<Vec<Free>>,
-    /// Node or point
+    /// Node or "[x,y,z]"
     pub position: Option<Free>,
     /// res:// path; spawn takes a class too
     pub scene: Option<String>,
+    /// For spawn
     pub name: Option<String>,
     /// GDScript expression, or lines with return
     pub code: Option<String>,

@@ -128,7 +128,7 @@ impl Free {
         match as_kind(stage_value::Kind::Vector3).or_else(|| as_kind(stage_value::Kind::Vector2)) {
             Some(numbers) => Ok(Some(numbers.into_iter().map(|number| number as f32).collect())),
             None => Err(Failure::wrong_call(format!(
-                "A point is [x, y] or [x, y, z], not {}.",
+                "A point is \"[x, y]\" or \"[x, y, z]\", not {}.",
                 stage_model::show::shorten(&text, 60)
             ))),
         }

@@ -23,14 +23,27 @@ pub enum QueryType {
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct SpatialQuery {
     pub query_type: QueryType,
-    /// A node, [x,y] or [x,y,z]
+    /// Node, "[x,y]" or "[x,y,z]"
     pub from: Free,
+    /// Like from
+    ///
+    /// The target, a box's other corner, or the map for tiles
     pub to: Option<Free>,
+    /// Most results
+    ///
+    /// Default 5 for nearest, else all
     pub k: Option<usize>,
+    /// In world units
     pub radius: Option<f32>,
+    /// Bits, for rays
+    ///
+    /// Default: all layers, or for the ground the body's own mask
     pub collision_mask: Option<u32>,
     #[serde(flatten)]
     pub filter: Filter,
+    /// Items to skip
+    ///
+    /// Continues a cut list
     #[serde(default)]
     pub offset: usize,
 }
@@ -67,7 +80,7 @@ impl Target {
             // A node's name may start with a bracket.
             (None, Value::String(text)) if !text.contains(',') => Ok(Target::Node(text.clone())),
             _ => refuse!(
-                "`{name}` is a node, [x, y] or [x, y, z] with each below 1e9, not {}.",
+                "`{name}` is a node, \"[x, y]\" or \"[x, y, z]\" with each below 1e9, not {}.",
                 shorten(&given.to_string(), 60)
             ),
         }

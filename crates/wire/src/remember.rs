@@ -25,6 +25,7 @@ pub struct Watch {
     #[serde(default)]
     pub properties: Vec<String>,
     pub condition: Option<String>,
+    /// When condition holds
     #[serde(default)]
     pub freeze: bool,
     /// To remove; default: all
@@ -51,6 +52,7 @@ pub struct History {
     /// Such as health, global_position:y, velocity:length
     #[serde(default)]
     pub properties: Vec<String>,
+    /// To find, or for export to expect
     pub condition: Option<String>,
     pub from_frame: Option<u64>,
     pub to_frame: Option<u64>,
@@ -58,10 +60,14 @@ pub struct History {
     pub clip: Option<String>,
     /// compare: a second clip. Default: the live game
     pub other: Option<String>,
+    /// Of events
     #[serde(default)]
     pub types: Vec<EventKind>,
     /// export: the .toml file to write
     pub path: Option<String>,
+    /// Items to skip
+    ///
+    /// Continues a cut list
     #[serde(default)]
     pub offset: usize,
 }

@@ -16,14 +16,19 @@ const LARGEST_SIZE: u32 = 2000;
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct ScreenshotQuery {
+    /// Default: screen
+    ///
+    /// screen: what the player sees. map: a plan that Stage draws
     pub view: Subject,
     /// Crop to it, or centre the map on it
     pub node: Option<String>,
+    /// Name the nodes. Default: on a map
     pub labels: Option<bool>,
     /// Pixels. Default 1024
     pub max_size: Option<u32>,
     /// 3D map
     pub from: Option<Side>,
+    /// Of the map
     pub radius: Option<f32>,
 }
 

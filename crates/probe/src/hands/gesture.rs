@@ -93,7 +93,7 @@ impl Gesture {
             input.move_to.as_ref().map(|place| target(place).map(Gesture::Move)),
             input.look.as_ref().map(|by| match target(by)? {
                 Target::Point(by) => Ok(Gesture::Look(by)),
-                Target::Node(_) => refuse!("`look` is [dx, dy], in pixels."),
+                Target::Node(_) => refuse!("`look` is \"[dx, dy]\", in pixels."),
             }),
             input.scroll.map(|notches| {
                 if notches.abs() <= MAX_NOTCHES {
@@ -123,7 +123,7 @@ fn target(place: &Free) -> Result<Target> {
     match place.point()?.as_deref() {
         None => Ok(Target::Node(place.text())),
         Some([x, y]) => Ok(Target::Point(Vector2::new(*x, *y))),
-        Some(_) => refuse!("A point on screen is [x, y], in viewport pixels."),
+        Some(_) => refuse!("A point on screen is \"[x, y]\", in viewport pixels."),
     }
 }
 

@@ -53,7 +53,8 @@ pub fn run() {
                             .with_variable("THRONG_KIND", kind)
                             .with_variable("THRONG_DEPTH", depth)
                             .with_variable("THRONG_SPAWNS", spawns);
-                        let agent = sandbox.playing(&sandbox.copy_of("games/throng"));
+                        let project = sandbox.copy_of("games/throng");
+                        let agent = sandbox.standing_in(&project).playing(&project);
                         println!("| {scene} | {} |", cells(&agent, kind == "3d").join(" | "));
                     }
                 }

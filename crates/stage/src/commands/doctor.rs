@@ -63,7 +63,7 @@ impl Doctor {
             stage.home.display()
         );
         report.add("Stage", crate::launch::probe_files::unpack(home).map(|_| Fine(about)));
-        let opened = Project::if_any(self.project.as_deref());
+        let opened = caller.workspace().open_if_any(self.project.as_deref());
         let project = opened.as_ref().ok().and_then(Option::as_ref);
         report.add("Godot", self.godot(home, project));
         let can_launch = report.failures == 0;
@@ -132,8 +132,9 @@ fn registration(agent: Agent, stage: &Installation) -> Result<Finding> {
     match agent.registration(stage)? {
         Registration::Current => Ok(Fine("registered".into())),
         Registration::Absent => Ok(Note("not registered. Run `stage init`.".into())),
-        Registration::Stale(found) => {
-            fail!("it starts another Stage, or with another home: {found}. Run `stage init`.")
+        Registration::Stale(amendments) => {
+            let faults: Vec<String> = amendments.into_iter().map(|amendment| amendment.fault).collect();
+            fail!("its entry {}. Run `stage init`.", faults.join(", and "))
         }
     }
 }

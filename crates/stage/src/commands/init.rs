@@ -3,8 +3,9 @@
 use crate::cli::print;
 use crate::godot::{self, Godot};
 use crate::project::Project;
-use crate::setup::agents::{self, Agent};
-use crate::setup::{Change, Installation, play_button};
+use crate::setup::agents::Agent;
+use crate::setup::{Change, Installation, play_button, server_entry};
+use crate::workspace::Workspace;
 use serde_json::json;
 use stage_model::{Doing, Result, refuse};
 use stage_wire::home::{Home, write_atomically};
@@ -40,7 +41,8 @@ type Step = (&'static str, Result<Option<Change>>);
 impl Init {
     pub fn run(self) -> Result<ExitCode> {
         let home = Home::locate()?;
-        let (stage, project) = (Installation::this(&home)?, Project::if_any(self.project.as_deref())?);
+        let (stage, project) =
+            (Installation::this(&home)?, Workspace::of_working_dir().open_if_any(self.project.as_deref())?);
         let agents = if self.agent.is_empty() { Agent::installed() } else { self.agent.clone() };
         let mut projects = projects_set_up(&home);
         let steps = if self.undo {
@@ -73,12 +75,17 @@ impl Init {
     ) -> Result<Vec<Step>> {
         let mut steps: Vec<Step> = agents.iter().map(|agent| (agent.name(), agent.register(stage))).collect();
         if agents.is_empty() {
-            let servers = json!({ "mcpServers": { "stage": agents::entry(stage) } });
+            let servers = json!({ "mcpServers": { "stage": server_entry::plain(stage) } });
             print(&format!("No agent was found. Name one with --agent, or give yours this:\n{servers}"));
         }
         match project {
             Some(project) => steps.push((PLAY, play_button::set_up(project, stage))),
-            None => print("There is no project here. For the editor's Play button, run `stage init` in one."),
+            None => {
+                let nearby = Workspace::of_working_dir().candidates().into_iter().next();
+                let example = nearby.map(|root| format!(", or name it: stage init \"{}\"", root.display()));
+                let example = example.unwrap_or(".".into());
+                print(&format!("This is no project. For the editor's Play button, run `stage init` in one{example}"));
+            }
         }
         // An agent started from a desktop does not have the shell's variables.
         let named = match &self.godot {

@@ -1,5 +1,6 @@
 //! The tool reference, written from the registry. A test keeps the copy in the docs current.
 
+use crate::schema;
 use crate::tool::{Effect, Tool};
 use serde_json::Value;
 use std::fmt::Write;
@@ -22,18 +23,17 @@ pub fn markdown(tools: &[Tool]) -> String {
             tool.name, tool.description
         )
         .ok();
-        rows(&mut page, tool, "", &tool.schema(false).into());
+        rows(&mut page, "", &tool.schema(false).into());
     }
     page.trim_end().into()
 }
 
-fn rows(page: &mut String, tool: &Tool, prefix: &str, schema: &Value) {
+fn rows(page: &mut String, prefix: &str, schema: &Value) {
     for (name, property) in schema["properties"].as_object().into_iter().flatten() {
         let required = schema["required"].as_array().is_some_and(|required| required.iter().any(|other| other == name));
-        let (mark, notes) =
-            (if required { ", required" } else { "" }, tool.help_for(name, property).replace('|', "\\|"));
+        let (mark, notes) = (if required { ", required" } else { "" }, schema::help(property).replace('|', "\\|"));
         writeln!(page, "| `{prefix}{name}` | {}{mark} | {notes} |", type_name(property)).ok();
-        rows(page, tool, &format!("{name}[]."), &property["items"]);
+        rows(page, &format!("{name}[]."), &property["items"]);
     }
 }
 

@@ -28,7 +28,7 @@ pub struct Run {
 impl Run {
     pub fn run(self) -> Result<ExitCode> {
         let caller = Caller::resident(false)?;
-        let call = Call { caller: &caller, game: None, budget: 0, progress: &|_, _| true };
+        let call = Call::new(&caller, 0, &|_, _| true);
         let options = Options {
             project: self.project,
             scene: self.scene,
@@ -37,6 +37,8 @@ impl Run {
             ..Options::default()
         };
         let game = launch::launch(&call, options, Player::Person { replayable: self.replayable })?.game;
+        // Later commands may drive it, as they may a game that one of them launched.
+        Caller::command()?.adopt(&game)?;
         let advice = match game.read::<Launch>().is_some_and(|launch| launch.headless) {
             true => "There is no display, so it has no window. Press",
             false => "Close it or press",

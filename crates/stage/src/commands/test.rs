@@ -6,6 +6,7 @@ use crate::cli::print;
 use crate::project::Project;
 use crate::scenario::Scenario;
 use crate::scenario::replay::{self, Purpose};
+use crate::workspace::Workspace;
 use stage_model::recording::Clip;
 use stage_model::{Doing, Failure, Result, refuse};
 use stage_wire::clips::{Clips, Shelf};
@@ -156,7 +157,7 @@ fn project_of(file: &Path, scenario: &Scenario) -> Result<PathBuf> {
         .as_ref()
         .map(|project| folder.join(project))
         .or_else(|| Project::around(&folder))
-        .or_else(Project::around_working_dir);
+        .or_else(|| Workspace::of_working_dir().only_project());
     project.ok_or_else(|| Failure::new("It lies in no Godot project. Add `project = \"folder\"` to it."))
 }
 

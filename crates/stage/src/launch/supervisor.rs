@@ -81,7 +81,7 @@ fn run(game: &GameDir, launch: &Launch, launcher_gone: &dyn Fn() -> bool) -> Res
 }
 
 fn command(game: &GameDir, launch: &Launch) -> Result<Command> {
-    let project = Project::open(Some(&launch.project.to_string_lossy()))?;
+    let project = Project::at(&launch.project)?;
     let main_loop = project
         .setting("application/run/main_loop_type")
         .filter(|name| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_'));

@@ -43,14 +43,13 @@ pub fn export(
     clip: &Clip,
     to_frame: Option<u64>,
     condition: Option<&str>,
-    path: Option<&str>,
+    path: Option<PathBuf>,
 ) -> Result<Fields> {
     let transcript: Transcript = serde_json::from_str(&clip.transcript).doing("read how the run was driven")?;
     let acts = transcript.acts().doing("read how the run was driven")?;
-    let project = Project::open(Some(&transcript.project.to_string_lossy())).or_else(|_| Project::open(None))?;
+    let project = Project::at(&transcript.project).or_else(|_| call.caller.project(None))?;
     let (last, _) = clip.recording.frame_at(Some(*clip.recording.clamp(None, to_frame)?.end()))?;
-    let path =
-        std::path::absolute(path.map_or_else(|| free_name(&project.root), PathBuf::from)).doing("find the file")?;
+    let path = std::path::absolute(path.unwrap_or_else(|| free_name(&project.root))).doing("find the file")?;
     let inside = path.ancestors().any(|folder| dunce::canonicalize(folder).is_ok_and(|folder| folder == project.root));
     let expect = condition.map_or_else(|| expectations(&last), |condition| vec![condition.into()]);
     let text = write(&transcript, &acts, (!inside).then_some(&project.root), last.tick, &expect);
@@ -93,7 +92,7 @@ pub fn export(
     Ok(reply)
 }
 
-fn free_name(project: &Path) -> PathBuf {
+pub fn free_name(project: &Path) -> PathBuf {
     (1..)
         .map(|number| project.join(format!("scenarios/run-{number}.toml")))
         .find(|path| !path.exists())

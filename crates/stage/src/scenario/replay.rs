@@ -36,7 +36,7 @@ pub fn run(
     progress: &dyn Fn(u64, u64) -> bool,
 ) -> Result<Outcome> {
     let caller = Caller::resident(false)?;
-    let call = Call { caller: &caller, game: None, budget: 1, progress };
+    let call = Call::new(&caller, 1, progress);
     let header = &scenario.header;
     let options = Options {
         project: Some(project.to_string_lossy().into()),

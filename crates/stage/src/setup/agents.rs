@@ -3,26 +3,14 @@
 //! These are the user's own files, not the project's, so that a teammate without Stage gets no broken server.
 
 use super::config_format::{Format, SERVER};
+use super::server_entry::{self, Amendment};
 use super::shared_file::SharedFile;
-use super::{Change, Installation, same_file};
-use serde_json::{Value, json};
+use super::{Change, Installation};
+use serde_json::Value;
 use stage_model::{Failure, Result, fail};
 use stage_wire::home::{Home, hash};
 use std::env;
 use std::path::{Path, PathBuf};
-
-/// Codex starts a server with next to no environment, but for the variables that it is told to pass on.
-const PASSED_ON: [&str; 9] = [
-    "DISPLAY",
-    "WAYLAND_DISPLAY",
-    "XAUTHORITY",
-    "XDG_RUNTIME_DIR",
-    "XDG_DATA_HOME",
-    "APPDATA",
-    "GODOT",
-    stage_wire::remote::CONNECT_VARIABLE,
-    stage_wire::remote::KEY_VARIABLE,
-];
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Agent {
@@ -36,8 +24,7 @@ pub enum Agent {
 pub enum Registration {
     Absent,
     Current,
-    /// It names another copy of Stage, or another home. Holds those fields as they are.
-    Stale(Value),
+    Stale(Vec<Amendment>),
 }
 
 impl Agent {
@@ -111,40 +98,26 @@ impl Agent {
             return Ok(Registration::Absent);
         }
         let command = Path::new(entry["command"].as_str().unwrap_or_default());
-        let is_this = which::which(command).is_ok_and(|program| same_file(&program, &stage.program));
-        if !is_this && command.file_stem().is_none_or(|name| name != SERVER) {
+        if !stage.is_started_by(command) && command.file_stem().is_none_or(|name| name != SERVER) {
             fail!(
                 "{} has a server named {SERVER} that is something else, and was left alone. Rename it and try again.",
                 file.path.display()
             );
         }
-        let mut found = json!({ "command": command });
-        match entry["env"]["STAGE_HOME"].as_str().filter(|home| Path::new(home) != stage.home) {
-            Some(home) => found["env"] = json!({ "STAGE_HOME": home }),
-            None if is_this => return Ok(Registration::Current),
-            None => {}
-        }
-        Ok(Registration::Stale(found))
+        let amendments = server_entry::amendments(self, &entry, stage);
+        Ok(if amendments.is_empty() { Registration::Current } else { Registration::Stale(amendments) })
     }
 
     /// `None` if it is registered already.
     pub fn register(self, stage: &Installation) -> Result<Option<Change>> {
         let file = self.open(stage)?;
-        let mut entry = entry(stage);
-        let (verb, previous) = match self.registration_in(&file, stage)? {
+        let (verb, entry, previous) = match self.registration_in(&file, stage)? {
             Registration::Current => return Ok(None),
-            Registration::Stale(found) => {
-                entry.as_object_mut().into_iter().for_each(|entry| entry.retain(|key, _| found.get(key).is_some()));
-                ("update", found)
+            Registration::Stale(amendments) => {
+                let (wanted, found) = server_entry::patches(&amendments);
+                ("update", wanted, found)
             }
-            Registration::Absent => {
-                match self {
-                    Agent::Codex => entry["env_vars"] = json!(PASSED_ON),
-                    Agent::Gemini => {}
-                    _ => entry["type"] = "stdio".into(),
-                }
-                ("add", Value::Null)
-            }
+            Registration::Absent => ("add", server_entry::new(self, stage), Value::Null),
         };
         let text = self.understood(self.format().merge(file.text(), &entry))?;
         let description = format!("{verb} the MCP server \"{SERVER}\" in {}", file.path.display());
@@ -164,10 +137,4 @@ impl Agent {
         let description = format!("{verb} the MCP server \"{SERVER}\" in {}", file.path.display());
         Ok(Some(Change::new(description, move || file.undo(&text))))
     }
-}
-
-/// What any MCP client needs to start Stage.
-pub fn entry(stage: &Installation) -> Value {
-    let (program, home) = (stage.program.to_string_lossy(), stage.home.to_string_lossy());
-    json!({ "command": program, "args": ["serve"], "env": { "STAGE_HOME": home } })
 }

@@ -34,7 +34,7 @@ enum Action {
 }
 
 fn run(call: &Call, Params { action, options }: Params) -> Result<Reply> {
-    let pick = || games::pick(call.caller, call.game.as_deref(), options.project.as_deref());
+    let pick = || call.pick_game_to(call.intent, options.project.as_deref());
     match action {
         Action::Launch => call.reply(launch::launch(call, options, Player::Agent)?, Format::Json),
         Action::Restart => call.reply(launch::restart(call, &pick()?, options)?, Format::Json),

@@ -1,12 +1,13 @@
 use crate::director::{self, failure};
+use crate::games::choice::is_of;
 use crate::godot::Godot;
 use crate::launch::import;
 use crate::reply::{self, Reply};
 use crate::tool::{Call, Tool};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::Value;
-use stage_director::{Edit, MayNeedImport};
+use serde_json::{Value, json};
+use stage_director::{Edit, MayNeedImport, OPS};
 use stage_model::draft::Draft;
 use stage_model::show::Fields;
 use stage_model::{Result, fail, fields};
@@ -15,7 +16,7 @@ use stage_wire::message::FREE_MARK;
 /// How many notes and mentions get room before the diff does.
 const FIRST_REMARKS: usize = 8;
 
-const ABOUT: &str = r#"Edit a .tscn or .tres losslessly; all ops apply or none. Returns the diff. Each op is {"op":NAME,…}:
+const ABOUT: &str = r#"Edit a .tscn or .tres losslessly; all ops apply or none. Returns the diff. Each op, with its fields:
 scene_create type|inherits
 node_add parent type|scene name index script groups properties
 node_set node properties
@@ -28,7 +29,7 @@ script_set node script
 signal_connect, signal_disconnect from signal to method
 resource_set id|type(new .tres) properties
 project_set settings input:{"jump":["Space"]} autoloads layers
-The root is ".". properties: {"position":[1,2,3],"texture":"res://a.png","shape":{"type":"BoxShape3D","size":[4,1,4]},"mesh:radius":2}; null resets."#;
+The root is ".". Maps and binds go as JSON text. properties: {"position":[1,2,3],"texture":"res://a.png","shape":{"type":"BoxShape3D","size":[4,1,4]},"mesh:radius":2}; null resets."#;
 
 pub fn tool() -> Tool {
     Tool::new("scene_edit", ABOUT, run).without_game().changes(&[]).destructive()
@@ -45,12 +46,26 @@ impl JsonSchema for Op {
     }
 
     fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
-        schemars::json_schema!({ "type": "object", "properties": { "op": { "type": "string" } }, FREE_MARK: true })
+        let mut fields = fields! { "op": { "type": "string" } };
+        let parameters = OPS.iter().flat_map(|(_, parameters)| parameters.iter());
+        fields.extend(parameters.map(|name| (name.to_string(), parameter_schema(name))));
+        schemars::json_schema!({ "type": "object", "properties": fields, "required": ["op"], FREE_MARK: true })
+    }
+}
+
+/// A model may send only the fields that a schema declares. So a map with keys of its own choice goes as JSON text.
+fn parameter_schema(name: &str) -> Value {
+    match name {
+        "index" | "unbinds" => json!({ "type": "integer" }),
+        "keep_local" => json!({ "type": "boolean" }),
+        "groups" | "add" | "remove" | "flags" => json!({ "type": "array", "items": { "type": "string" } }),
+        _ => json!({ "type": "string" }),
     }
 }
 
 #[derive(Deserialize, JsonSchema)]
 struct Params {
+    /// Folder. Default: the workspace's
     project: Option<String>,
     scene_path: Option<String>,
     ops: Vec<Op>,
@@ -82,8 +97,7 @@ fn run(call: &Call, params: Params) -> Result<Reply> {
             fail!("Cancelled; nothing was written.");
         }
         edit.commit().map_err(failure)?;
-        let is_ours = |path| dunce::canonicalize(path).is_ok_and(|path| path == project.root);
-        let games = call.caller.home.games().into_iter().filter(|game| game.is_alive() && game.project().is_some_and(is_ours));
+        let games = call.caller.home.games().into_iter().filter(|game| game.is_alive() && is_of(game, &project.root));
         let ids: Vec<String> = games.map(|game| game.id()).collect();
         head.extend((!ids.is_empty()).then(|| ("restart".into(), ids.into())));
     }

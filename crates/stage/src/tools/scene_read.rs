@@ -16,11 +16,14 @@ pub fn tool() -> Tool {
 
 #[derive(Deserialize, JsonSchema)]
 struct Params {
+    /// Folder. Default: the workspace's
     project: Option<String>,
     scene_path: String,
     /// Or a resource id
     node: Option<String>,
+    /// Default: all
     depth: Option<usize>,
+    /// Children to skip
     offset: Option<usize>,
 }
 

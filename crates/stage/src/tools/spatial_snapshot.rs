@@ -3,7 +3,6 @@ use crate::tool::{Call, Tool};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use stage_model::{Result, history};
-use stage_wire::clips::Clips;
 use stage_model::snapshot::SnapshotQuery;
 use stage_wire::message::{self as wire, Answer, At};
 
@@ -20,7 +19,13 @@ pub fn tool() -> Tool {
 struct Params {
     #[serde(flatten)]
     at: At<SnapshotQuery>,
+    /// A saved run to read
+    ///
+    /// Its name or file, in place of the live game
     clip: Option<String>,
+    /// text: fewer tokens
+    ///
+    /// The same facts as an outline
     #[serde(default)]
     format: Format,
 }
@@ -29,7 +34,7 @@ fn run(call: &Call, Params { mut at, clip, format }: Params) -> Result<Reply> {
     at.query.as_text = format == Format::Text;
     at.query.scope.check()?;
     if let Some(clip) = clip {
-        let clip = Clips(&call.caller.home).open(&clip)?;
+        let clip = call.caller.clip(&clip)?;
         let (frame, lag) = clip.recording.frame_at(at.at_frame)?;
         let answer = Answer::Picture(history::snapshot(&frame, lag, &clip.vocabulary, &at.query, call.budget)?);
         return Ok(call.fit(frame.tick, None, &answer, format));

@@ -18,7 +18,7 @@ fn assert_current(file: &str, content: &str) {
     );
 }
 
-fn tool_list(agent: &Agent) -> Vec<Value> {
+pub fn tool_list(agent: &Agent) -> Vec<Value> {
     RUNTIME
         .block_on(agent.client().list_all_tools())
         .unwrap()
@@ -42,6 +42,7 @@ fn the_tool_list_is_plain_small_and_needs_no_godot() {
             assert!(["type", "description", "enum", "items", "properties", "required"].contains(&keyword), "{schema}");
         }
         assert!(schema["type"].is_string() && (schema["type"] == "array") == schema.get("items").is_some(), "{schema}");
+        assert!(schema["type"] != "object" || !keys(&schema["properties"]).is_empty(), "{schema}");
         assert!(schema["enum"].as_array().into_iter().flatten().all(Value::is_string));
         schema
             .get("items")
@@ -52,10 +53,24 @@ fn the_tool_list_is_plain_small_and_needs_no_godot() {
     let tools = tool_list(&Sandbox::new().with_variable("GODOT", "/nowhere").agent());
     for tool in &tools {
         assert_plain(&tool["inputSchema"]);
-        assert_eq!(keys(&tool["annotations"]), ["readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"]);
+        assert_eq!(keys(&tool["annotations"]), ["readOnlyHint", "destructiveHint", "openWorldHint"]);
     }
     let size = tokens(&json!(tools).to_string());
     assert!(size <= 4500, "{size} tokens");
+}
+
+#[test]
+fn a_parameter_is_described_unless_its_name_or_its_choices_say_all() {
+    let plain = "token_budget node property properties method signal condition args include_offscreen \
+                 from_frame to_frame scene_path ops dry_run";
+    for tool in tool_list(&Sandbox::new().agent()) {
+        let parameters = &tool["inputSchema"]["properties"];
+        let all = [parameters, &parameters["input"]["items"]["properties"]].into_iter().filter_map(Value::as_object);
+        for (name, parameter) in all.flatten() {
+            let is_told = parameter["description"].is_string() || parameter["enum"].is_array();
+            assert!(is_told || plain.split(' ').any(|plain| plain == name), "{} {name}", tool["name"]);
+        }
+    }
 }
 
 #[test]

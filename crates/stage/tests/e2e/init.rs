@@ -8,14 +8,14 @@ use std::path::PathBuf;
 
 const CLAUDE: &str = "user/.claude.json";
 const CURSOR: &str = "user/.cursor/mcp.json";
-const CODEX: &str = "user/.codex/config.toml";
-const GEMINI: &str = "user/.gemini/settings.json";
+pub const CODEX: &str = "user/.codex/config.toml";
+pub const GEMINI: &str = "user/.gemini/settings.json";
 const VS_CODE: &str = match () {
     _ if cfg!(windows) => "data/Code/User/mcp.json",
     _ if cfg!(target_os = "macos") => "user/Library/Application Support/Code/User/mcp.json",
     _ => "config/Code/User/mcp.json",
 };
-const PROGRAM: &str = env!("CARGO_BIN_EXE_stage");
+pub const PROGRAM: &str = env!("CARGO_BIN_EXE_stage");
 
 /// A sandbox in which every agent's settings are its own.
 pub fn newcomer() -> Sandbox {
@@ -41,17 +41,17 @@ fn with_project() -> Sandbox {
 }
 
 /// Every file and folder but Stage's own.
-fn everything(sandbox: &Sandbox) -> BTreeMap<PathBuf, Option<String>> {
+pub fn everything(sandbox: &Sandbox) -> BTreeMap<PathBuf, Option<String>> {
     let entries = walkdir::WalkDir::new(sandbox.path("")).into_iter().filter_entry(|entry| entry.file_name() != "home");
     let text = |bytes: Vec<u8>| bytes.escape_ascii().to_string();
     entries.flatten().map(|entry| (entry.path().into(), fs::read(entry.path()).ok().map(text))).collect()
 }
 
-fn text(sandbox: &Sandbox, file: &str) -> String {
+pub fn text(sandbox: &Sandbox, file: &str) -> String {
     fs::read_to_string(sandbox.path(file)).unwrap()
 }
 
-fn servers(sandbox: &Sandbox, file: &str) -> Value {
+pub fn servers(sandbox: &Sandbox, file: &str) -> Value {
     let text = text(sandbox, file);
     let root = jsonc_parser::cst::CstRootNode::parse(text.trim_start_matches('\u{feff}'), &Default::default()).unwrap();
     root.to_serde_value().unwrap()[if file == VS_CODE { "servers" } else { "mcpServers" }].take()
@@ -68,7 +68,7 @@ fn assert_all_registered(sandbox: &Sandbox) {
 }
 
 /// Init, init again, whatever `check` wants, and undo.
-fn round_trip(sandbox: &Sandbox, flags: &[&str], check: impl FnOnce(&str)) {
+pub fn round_trip(sandbox: &Sandbox, flags: &[&str], check: impl FnOnce(&str)) {
     let before = everything(sandbox);
     let said = printed(sandbox, 0, &[&["init", "--yes"], flags].concat());
     let after = everything(sandbox);
@@ -129,6 +129,26 @@ fn empty_and_terse_settings_are_filled_in() {
     }
     sandbox.write(CODEX, "mcp_servers = { other = { command = \"x\" } }\n");
     round_trip(&sandbox, &[], |_| assert_all_registered(&sandbox));
+}
+
+#[test]
+fn half_an_emoji_and_a_repeated_key_are_read_as_javascript_reads_them() {
+    let odd = r#""history": ["cut \ud83d", "\uDE00 \ud83d\ude00", "C:\\ud83d \uFDD0"]"#;
+    let (dead, live) = (r#""mcpServers": {"stage": {"url": "dead"}}"#, "\"mcpServers\": {\n    \"other\": {}\n  }");
+    let original = format!("{{\n  \"starts\": 1,\n  {dead},\n  {odd},\n  {live}\n}}\n");
+    let sandbox = with_project();
+    sandbox.write(CLAUDE, &original);
+    round_trip(&sandbox, &[], |_| {
+        let written = text(&sandbox, CLAUDE);
+        let (before, after) = written.split_once(odd).unwrap();
+        assert!(original.starts_with(before), "{written}");
+        assert_mentions(after, &["other", "serve"]);
+        assert_mentions(&printed(&sandbox, 0, &["doctor"]), &["Claude Code: registered"]);
+    });
+    printed(&sandbox, 0, &["init", "--yes"]);
+    sandbox.write(CLAUDE, text(&sandbox, CLAUDE).replacen('1', "2", 1));
+    printed(&sandbox, 0, &["init", "--undo", "--yes"]);
+    assert_eq!(text(&sandbox, CLAUDE), original.replacen('1', "2", 1));
 }
 
 #[test]

@@ -59,7 +59,7 @@ fn a_player_is_told_as_the_engine_has_it() {
 
     let named = json!({ "node": "Player/CollisionShape3D", "properties": ["shape:radius", "position:y"] });
     let mut named = agent.sandbox.command("spatial_inspect", named);
-    assert_eq!(keys(&named), ["frame", "path", "class", "properties"]);
+    assert_eq!(keys(&named), ["project", "frame", "path", "class", "properties"]);
     assert_eq!(named["properties"].take(), json!({ "shape:radius": 0.4, "position:y": 0.8 }));
     let only = agent.call("spatial_inspect", json!({ "node": "Player", "include": ["state", "timer"] }));
     assert_eq!((keys(&only), &only["timer"]), (vec!["frame", "path", "class", "timer", "state"], &json!({})));

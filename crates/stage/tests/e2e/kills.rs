@@ -171,7 +171,8 @@ fn assert_outlives_its_caller(witness: &Agent, work: Work, victim: Victim) {
 #[test]
 fn whichever_process_is_killed_the_others_explain_and_nothing_is_left_broken() {
     let (sandbox, mut random) = (Sandbox::new(), fastrand::Rng::with_seed(1));
-    let (project, witness) = (sandbox.project("game", WALKER, ""), sandbox.agent());
+    let project = sandbox.project("game", WALKER, "");
+    let witness = sandbox.standing_in(&project).agent();
     sandbox.write("game/level.tscn", LEVEL);
     // The first edit asks Godot about its classes, which would take up every moment that is tried.
     let edit = json!({ "op": "node_set", "node": ".", "properties": { "z_index": 2 } });

@@ -31,7 +31,11 @@ fn snapshots_have_each_detail_filter_and_perspective() {
     assert_eq!(standard["nodes"]["HUD/Coins"]["text"], "Coins: 0");
     assert_eq!(
         standard["nodes"],
-        agent.sandbox.command("spatial_snapshot", json!({ "token_budget": 800 }))["nodes"].clone()
+        agent
+            .sandbox
+            .standing_in(&agent.sandbox.path("arena"))
+            .command("spatial_snapshot", json!({ "token_budget": 800 }))["nodes"]
+            .clone()
     );
 
     let summary = snapshot(json!({ "detail": "summary" }));

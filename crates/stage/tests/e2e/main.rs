@@ -3,6 +3,7 @@
 mod acting;
 mod awkward_scenes;
 mod changes;
+mod clients;
 mod diagnose;
 mod doctor;
 mod doors;
@@ -25,3 +26,4 @@ mod soak;
 mod stepping;
 mod support;
 mod telling;
+mod whose_project;

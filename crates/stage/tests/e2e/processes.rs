@@ -82,7 +82,7 @@ fn several_games_and_callers_keep_apart() {
 #[test]
 fn a_closed_server_ends_its_own_game_and_thaws_one_that_it_only_froze() {
     let owner = playing(IDLE);
-    let guest = owner.sandbox.agent();
+    let guest = owner.sandbox.standing_in(&owner.sandbox.path("game")).agent();
     guest.step(1);
     drop(guest);
     eventually("the game runs on", || owner.call("game", json!({ "action": "status" }))["frozen"] == false);
@@ -250,7 +250,10 @@ fn connections_that_misbehave_are_dropped_and_the_game_goes_on() {
 #[test]
 fn a_read_only_server_changes_nothing() {
     let owner = playing(IDLE);
-    let reader = owner.sandbox.agent_with(&["--read-only"], rmcp::service::ClientLifecycleMode::Initialize);
+    let reader = owner
+        .sandbox
+        .standing_in(&owner.sandbox.path("game"))
+        .agent_with(&["--read-only"], rmcp::service::ClientLifecycleMode::Initialize);
     let tools = RUNTIME.block_on(reader.client().list_all_tools()).unwrap();
     assert!(tools.iter().all(|tool| !["play", "spatial_action", "scene_edit"].contains(&&*tool.name)));
     for (tool, arguments) in [

@@ -108,9 +108,14 @@ fn a_persons_play_is_exported_exactly_and_their_key_saves_a_clip() {
                   func _input(event):\n\tif event is InputEventMouseButton and event.pressed:\n\t\trotation = event.position.x\n";
     let project =
         sandbox.project("game", script, "[display]\nwindow/size/viewport_width=200\nwindow/size/viewport_height=200");
-    let mut run =
-        sandbox.stage().args(["run", "--replayable"]).arg(project).stdout(std::process::Stdio::null()).spawn().unwrap();
-    let agent = sandbox.agent();
+    let mut run = sandbox
+        .stage()
+        .args(["run", "--replayable"])
+        .arg(&project)
+        .stdout(std::process::Stdio::null())
+        .spawn()
+        .unwrap();
+    let agent = sandbox.standing_in(&project).agent();
     eventually("the game answers", || {
         agent
             .attempt(

@@ -153,5 +153,5 @@ fn the_tool_list_names_every_op_in_few_tokens() {
     tools.retain(|tool| ["scene_read", "scene_edit"].contains(&&*tool.name));
     let listed = json!(tools).to_string();
     assert_mentions(&listed, &stage_director::OPS.map(|(name, _)| name));
-    assert!(tokens(&listed) < 620, "{}", tokens(&listed));
+    assert!(tokens(&listed) < 850, "{}", tokens(&listed));
 }

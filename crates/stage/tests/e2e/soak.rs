@@ -232,7 +232,7 @@ pub fn owner(sandbox: &Sandbox) -> Agent {
 ///
 /// `meanwhile` is called again and again, with the process ids of the game and the servers.
 pub fn soak(owner: &Agent, more: impl Fn(usize) -> bool + Sync, mut meanwhile: impl FnMut(u64, &[u64])) -> usize {
-    let sandbox = &owner.sandbox;
+    let sandbox = &owner.sandbox.standing_in(&owner.sandbox.path("game"));
     owner.step(LIFE);
     owner.call("play", json!({ "mode": "resume" }));
     let game = owner.call("game", json!({ "action": "status" }))["pid"].as_u64().unwrap();

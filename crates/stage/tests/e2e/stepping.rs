@@ -53,8 +53,8 @@ fn steps_are_exact_at_any_rate_even_one_that_changes() {
 fn steps_are_exact_on_the_engines_own_clock() {
     let sandbox = Sandbox::new();
     let project = sandbox.project("game", COUNTER, "[application]\nrun/max_fps=20");
-    let mut run = sandbox.stage().arg("run").arg(project).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-    let agent = sandbox.agent();
+    let mut run = sandbox.stage().arg("run").arg(&project).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let agent = sandbox.standing_in(&project).agent();
     eventually("the game answers", || agent.attempt("play", json!({ "mode": "freeze" })).is_ok());
     assert_exact(&agent, &[1, 2, 7]);
     agent.call("game", json!({ "action": "stop" }));

@@ -2,14 +2,14 @@
 
 #![allow(dead_code, reason = "the tests and the benchmark each use a part")]
 
-use rmcp::RoleClient;
-use rmcp::model::{CallToolRequestParams, CallToolResult};
-use rmcp::service::{ClientLifecycleMode, ClientServiceExt, RunningService};
+use rmcp::model::{CallToolRequestParams, CallToolResult, ClientConfig};
+use rmcp::service::{ClientLifecycleMode, ClientServiceExt, RequestContext, RunningService};
+use rmcp::{ClientHandler, ErrorData, RoleClient};
 use serde_json::{Value, json};
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, Mutex};
 use std::time::{Duration, Instant};
 use std::{env, fs};
 use tokio::runtime::Runtime;
@@ -78,6 +78,8 @@ pub struct Sandbox {
     dir: Arc<tempfile::TempDir>,
     variables: Vec<(String, String)>,
     display: Option<Arc<Display>>,
+    working_dir: PathBuf,
+    roots: Vec<String>,
 }
 
 struct Display(Child);
@@ -94,12 +96,24 @@ impl Sandbox {
             dir: Arc::new(tempfile::Builder::new().prefix("stage-").tempdir().unwrap()),
             variables: Vec::new(),
             display: None,
+            working_dir: "cwd".into(),
+            roots: Vec::new(),
         }
     }
 
     pub fn with_variable(mut self, name: &str, value: impl ToString) -> Self {
         self.variables.push((name.into(), value.to_string()));
         self
+    }
+
+    /// The same user, whose programs start in this folder.
+    pub fn standing_in(&self, folder: &Path) -> Self {
+        Self { working_dir: folder.into(), ..self.clone() }
+    }
+
+    /// Its MCP clients have these folders open.
+    pub fn with_roots(self, roots: Vec<String>) -> Self {
+        Self { roots, ..self }
     }
 
     /// With an X server of its own, so that games get a real window.
@@ -168,7 +182,10 @@ impl Sandbox {
     pub fn program(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
         fs::create_dir_all(self.path("cwd")).unwrap();
-        command.current_dir(self.path("cwd")).env("STAGE_HOME", self.path("home")).env("GODOT", godot());
+        command
+            .current_dir(self.path("").join(&self.working_dir))
+            .env("STAGE_HOME", self.path("home"))
+            .env("GODOT", godot());
         for (name, folder) in [("XDG_DATA_HOME", "data"), ("XDG_CONFIG_HOME", "config"), ("APPDATA", "data")] {
             command.env(name, self.path(folder));
         }
@@ -205,12 +222,19 @@ impl Sandbox {
 
     pub fn agent_with(&self, flags: &[&str], lifecycle: ClientLifecycleMode) -> Agent {
         let mut command = self.stage();
-        command.arg("serve").args(flags).stdin(Stdio::piped()).stdout(Stdio::piped());
+        command.arg("serve").args(flags);
+        self.connect(command, lifecycle)
+    }
+
+    /// Starts a server, and meets it.
+    pub fn connect(&self, mut command: Command, lifecycle: ClientLifecycleMode) -> Agent {
+        command.stdin(Stdio::piped()).stdout(Stdio::piped());
+        let client = Client { roots: self.roots.clone().into() };
         RUNTIME.block_on(async {
             let mut server = tokio::process::Command::from(command).spawn().unwrap();
             let pipes = (server.stdout.take().unwrap(), server.stdin.take().unwrap());
             Agent {
-                client: Some(().serve_with_lifecycle(pipes, lifecycle).await.unwrap()),
+                client: Some(client.serve_with_lifecycle(pipes, lifecycle).await.unwrap()),
                 server,
                 sandbox: self.clone(),
             }
@@ -246,15 +270,32 @@ pub fn text_of(result: CallToolResult) -> Result<String, String> {
     if result.is_error == Some(true) { Err(text) } else { Ok(text) }
 }
 
+pub struct Client {
+    pub roots: Mutex<Vec<String>>,
+}
+
+#[expect(deprecated, reason = "editors still name their folders by roots")]
+impl ClientHandler for Client {
+    fn get_info(&self) -> ClientConfig {
+        let mut client = ClientConfig::default();
+        client.capabilities.roots = (!self.roots.lock().unwrap().is_empty()).then(Default::default);
+        client
+    }
+
+    async fn list_roots(&self, _: RequestContext<RoleClient>) -> Result<rmcp::model::ListRootsResult, ErrorData> {
+        Ok(rmcp::model::ListRootsResult::new(self.roots.lock().unwrap().iter().map(rmcp::model::Root::new).collect()))
+    }
+}
+
 /// An MCP client, and its server.
 pub struct Agent {
-    client: Option<RunningService<RoleClient, ()>>,
+    client: Option<RunningService<RoleClient, Client>>,
     pub server: tokio::process::Child,
     pub sandbox: Sandbox,
 }
 
 impl Agent {
-    pub fn client(&self) -> &RunningService<RoleClient, ()> {
+    pub fn client(&self) -> &RunningService<RoleClient, Client> {
         self.client.as_ref().unwrap()
     }
 
