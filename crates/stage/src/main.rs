@@ -10,7 +10,6 @@ mod godot;
 mod launch;
 mod mcp;
 mod output_file;
-mod parameter_help;
 mod params;
 mod project;
 mod remote;
@@ -23,6 +22,7 @@ mod tool;
 mod tools;
 #[cfg(windows)]
 mod windows;
+mod workspace;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

@@ -109,7 +109,7 @@ pub fn ensure(call: &Call, godot: &Godot, project: &Project, deadline: Option<In
 
 /// The import's own process.
 pub fn work(project: &Path, godot: &Path) -> Result<()> {
-    let (home, project) = (Home::locate()?, Project::open(Some(&project.to_string_lossy()))?);
+    let (home, project) = (Home::locate()?, Project::at(project)?);
     let files = Files::of(&home, &project)?;
     files.lock.lock().doing("take the import lock")?;
     if !files.is_needed(&project, &survey(&project)) {

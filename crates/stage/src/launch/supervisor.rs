@@ -131,7 +131,7 @@ fn run(game: &GameDir, launch: &Launch, launcher_gone: &dyn Fn() -> bool) -> Res
 }
 
 fn command(game: &GameDir, launch: &Launch) -> Result<Command> {
-    let project = Project::open(Some(&launch.project.to_string_lossy()))?;
+    let project = Project::at(&launch.project)?;
     let settings = GameSettings::new(&project);
     let main_loop = settings
         .get("application/run/main_loop_type")

@@ -12,6 +12,7 @@ use fast_image_resize::pixels::{U8x3, U8x4};
 use fast_image_resize::{FilterType, PixelTrait, ResizeAlg, ResizeOptions, Resizer};
 use glam::{UVec2, Vec2};
 use godot::classes::image::Format;
+use godot::obj::Singleton;
 use godot::classes::{CanvasItem, Node3D, RenderingServer, Viewport, match_class};
 use stage_model::frame::Frame;
 use stage_model::node::{Family, NodeId, ROOT, Role, Space};
