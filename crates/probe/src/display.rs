@@ -18,6 +18,8 @@ use std::time::{Duration, Instant};
 /// Between two pictures of a game that is frozen or flat out.
 const SLOW_REDRAW: Duration = Duration::from_millis(200);
 const WINDOW_EVENT_INTERVAL: Duration = Duration::from_millis(16);
+/// A game also runs on just before it is closed, and must not snatch the pointer for that moment.
+const MOUSE_HANDOVER: Duration = Duration::from_millis(250);
 
 static CLOSE_REQUESTED: AtomicBool = AtomicBool::new(false);
 
@@ -33,6 +35,8 @@ pub struct Display {
     draw_due: Instant,
     frames_drawn: i32,
     is_idle: bool,
+    /// When the game was last frozen or stepped.
+    driven_at: Instant,
 }
 
 impl Display {
@@ -51,6 +55,7 @@ impl Display {
             draw_due: Instant::now(),
             frames_drawn: 0,
             is_idle: false,
+            driven_at: Instant::now(),
         }
     }
 
@@ -135,8 +140,8 @@ impl Display {
         if !std::mem::replace(&mut self.is_idle, true) {
             // Soon, but not at once: steps often follow each other closely.
             self.draw_due = Instant::now() + SLOW_REDRAW / 4;
-            mouse::take_over();
         }
+        self.share_mouse(true);
         CLOSE_REQUESTED.store(false, Ordering::Relaxed);
         self.drop_real_input();
         if Instant::now() > self.draw_due {
@@ -152,8 +157,13 @@ impl Display {
         }
     }
 
-    /// The person has the mouse while the game runs by itself in a window.
-    pub fn share_mouse(&self, is_driven: bool) {
-        if is_driven || self.headless { mouse::take_over() } else { mouse::hand_back() }
+    /// The person has the mouse once the game has run by itself in a window for a moment.
+    pub fn share_mouse(&mut self, is_driven: bool) {
+        if is_driven {
+            self.driven_at = Instant::now();
+            mouse::take_over();
+        } else if !self.headless && self.driven_at.elapsed() > MOUSE_HANDOVER {
+            mouse::hand_back();
+        }
     }
 }

@@ -17,7 +17,7 @@ pub fn choices(declared: &Declared, script: Option<Gd<Script>>) -> Option<Choice
         Type::Enum(names) => Some(names),
         _ => None,
     };
-    if let Some(names) = by_class().or_else(by_hint) {
+    if let Some(names) = by_hint().or_else(by_class) {
         return Some(Choices { names, is_declared: true });
     }
     // As after `var state = State.IDLE`.

@@ -4,6 +4,7 @@ use crate::index::{Index, direct};
 use crate::shared::Lock;
 use crate::unsupported::signals::{Emission, overhear};
 use crate::values;
+use godot::builtin::{AnyArray, AnyDictionary};
 use godot::classes::{CharacterBody2D, CharacterBody3D};
 use godot::prelude::*;
 use serde_json::Value;
@@ -16,6 +17,8 @@ const CONTACTS: [&str; 4] = ["body_entered", "body_exited", "area_entered", "are
 /// Signals heard between two frames beyond this are lost.
 const MAX_QUEUED: usize = 20_000;
 const TOKENS_PER_ARGUMENT: usize = 12;
+/// A quarter as many at each level further in.
+const ITEMS_PER_ARGUMENT: i64 = 16;
 /// A body that rests on something touches it only now and then; that is one contact.
 const SAME_CONTACT_TICKS: u64 = 30;
 
@@ -46,17 +49,41 @@ thread_local! {
 /// Their arguments cannot cross to the main thread.
 static HEARD_ON_OTHER_THREADS: Lock<Vec<Ear>> = Lock::new(Vec::new());
 
+/// The value as it is now, without anything that would keep an object of the game's alive.
+fn copy_of(value: &Variant, depth: usize) -> Variant {
+    let is_container = values::is_list(value) || value.get_type() == VariantType::DICTIONARY;
+    let size = if is_container { value.call("size", &[]).to::<i64>() } else { 0 };
+    match value.get_type() {
+        _ if size > ITEMS_PER_ARGUMENT >> (2 * depth) => format!("<{size} items>").to_variant(),
+        VariantType::ARRAY => value
+            .to::<AnyArray>()
+            .iter_shared()
+            .map(|item| copy_of(&item, depth + 1))
+            .collect::<VarArray>()
+            .to_variant(),
+        VariantType::DICTIONARY => {
+            let mut copy = VarDictionary::new();
+            for (key, item) in value.to::<AnyDictionary>().iter_shared() {
+                copy.set(&copy_of(&key, depth + 1), &copy_of(&item, depth + 1));
+            }
+            copy.to_variant()
+        }
+        _ if is_container => value.call("duplicate", &[]),
+        VariantType::CALLABLE => value.stringify().to_variant(),
+        VariantType::OBJECT => match value.try_to::<Gd<RefCounted>>() {
+            Ok(counted) => format!("<{}>", counted.get_class()).to_variant(),
+            Err(_) => value.clone(),
+        },
+        _ => value.clone(),
+    }
+}
+
 fn hear(Emission { emitter, signal, arguments }: Emission) {
     if Gd::<Object>::try_from_instance_id(emitter).is_ok_and(|node| node.is_blocking_signals()) {
         return;
     }
-    let argument = |value: &&Variant| match (value.object_id_unchecked(), value.get_type()) {
-        (Some(id), _) => Argument::Object(id),
-        (None, VariantType::ARRAY | VariantType::DICTIONARY) => match value.call("size", &[]).to::<i64>() {
-            0..=16 => Argument::Value(value.call("duplicate", &[])),
-            size => Argument::Value(format!("<{size} items>").to_variant()),
-        },
-        _ => Argument::Value((*value).clone()),
+    let argument = |value: &&Variant| {
+        value.object_id_unchecked().map_or_else(|| Argument::Value(copy_of(value, 0)), Argument::Object)
     };
     let ear = Ear { node: emitter, signal: signal.clone() };
     if godot::init::is_main_thread() {

@@ -246,22 +246,8 @@ fn coerce_object(given: &Value, role: Role, classes: &str) -> Result<Value, Erro
 
 /// An enum's or flag's number, by the inspector's label (`When Paused`) or the constant (`PROCESS_MODE_WHEN_PAUSED`).
 fn option(name: &str, options: &[(String, i64)]) -> Result<i64, Error> {
-    let fold = |text: &str| text.chars().filter(|c| c.is_alphanumeric()).collect::<String>().to_lowercase();
-    let find = |wanted: &str| {
-        let wanted = fold(wanted);
-        // Labels may end in a remark: "Nearest (Fast)".
-        let matches =
-            |label: &str| fold(label) == wanted || label.split_once(" (").is_some_and(|(l, _)| fold(l) == wanted);
-        let mut found = options.iter().filter(|(label, _)| !wanted.is_empty() && matches(label));
-        found.next().filter(|_| found.next().is_none()).map(|(_, number)| *number)
-    };
-    let name = name.trim();
-    let constant = name.rsplit('.').next().filter(|tail| !tail.contains(char::is_lowercase)).unwrap_or_default();
-    let tails = constant.match_indices('_').take(8).map(|(at, _)| &constant[at..]);
-    let exact = options.iter().find(|(label, _)| label == name).map(|(_, number)| *number);
-    exact
-        .or_else(|| [name, constant].into_iter().chain(tails).find_map(find))
-        .ok_or_else(|| unknown_name(name, options.iter().map(|(label, _)| label.as_str()), &one_of(options)))
+    stage_model::enums::number_of(name, options)
+        .ok_or_else(|| unknown_name(name.trim(), options.iter().map(|(label, _)| label.as_str()), &one_of(options)))
 }
 
 fn one_of(options: &[(String, i64)]) -> String {

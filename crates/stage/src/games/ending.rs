@@ -75,7 +75,7 @@ pub fn start_up_fault(game: &GameDir) -> String {
 /// Without the engine's native stack, which says nothing to a game's author and would push out what does.
 pub fn last_lines(game: &GameDir) -> String {
     let output = String::from_utf8_lossy(&fs::read(game.output()).unwrap_or_default()).into_owned();
-    let noise = ["[", "====", "Godot Engine v", "Engine version", "Dumping the backtrace", "-- END"];
+    let noise = ["[", "====", "Engine version", "Dumping the backtrace", "-- END"];
     let telling = |line: &&str| !line.trim().is_empty() && !noise.iter().any(|start| line.starts_with(start));
     // After an orderly end, the output closes with the engine's complaints of leaks, and the log does not.
     let count = if game.read::<LastFrame>().is_some() { 0 } else { 8 };

@@ -53,12 +53,12 @@ struct Wish {
     may_kill: bool,
 }
 
-fn wish(game: &GameDir, launch: &Launch, launcher_gone: bool) -> Option<Wish> {
+fn wish(game: &GameDir, launch: &Launch, launcher_gone: bool, unused: Duration) -> Option<Wish> {
     let request = game.read::<StopRequest>();
     let reason = match launch.lifetime {
         _ if request.is_some() || !game.path().exists() => "was stopped".into(),
         Lifetime::Launcher if launcher_gone => "ended with the program that launched it".into(),
-        Lifetime::Idle(limit) if age(&game.last_use()) > limit => {
+        Lifetime::Idle(limit) if unused > limit => {
             format!("was ended after {} s without a call", limit.as_secs())
         }
         _ => return None,
@@ -104,12 +104,14 @@ fn run(game: &GameDir, launch: &Launch, launcher_gone: &dyn Fn() -> bool) -> Res
         .doing("start Godot")?;
     let (dir, echo) = (game.clone(), launch.played);
     let copier = thread::spawn(move || keep_output(output, &dir, echo));
-    let mut asking: Option<Asking> = None;
+    let (mut asking, mut unused) = (None::<Asking>, Duration::ZERO);
     let status = loop {
         if let Some(status) = child.try_wait().doing("wait for Godot")? {
             break status;
         }
-        asking = wish(game, launch, launcher_gone())
+        // The request to close is a call too, and must not count as use.
+        unused = if asking.is_none() { age(&game.last_use()) } else { unused };
+        asking = wish(game, launch, launcher_gone(), unused)
             .map(|wish| asking.take_if(|asking| asking.wish == wish).unwrap_or_else(|| Asking::begin(game, wish)));
         let Some(request) = &mut asking else {
             thread::sleep(POLL);
@@ -150,6 +152,8 @@ fn command(game: &GameDir, launch: &Launch) -> Result<Command> {
         user_data::prepare(&settings, launch.user_data, &game.private_data())?;
         command.env(DATA_VARIABLE, game.private_data());
     }
+    // The probe's bindings would print a header of their own too.
+    command.arg("--no-header");
     if launch.headless {
         command.arg("--headless");
     }

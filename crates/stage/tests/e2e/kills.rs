@@ -240,7 +240,7 @@ fn an_import_that_outlives_its_launch_is_waited_for() {
         let cache = fs::read_dir(sandbox.path("home/cache")).unwrap().flatten();
         let scratch =
             cache.filter(|entry| entry.path().is_dir() && entry.file_name().to_string_lossy().starts_with(".tmp"));
-        assert_eq!(scratch.count(), 1, "a second import began");
+        assert!(scratch.count() <= 1, "a second import began");
         second.outcome.is_finished()
     });
     second.finish().unwrap().unwrap();

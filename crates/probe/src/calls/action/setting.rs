@@ -45,7 +45,8 @@ pub fn set_property(index: &Index, node: Gd<Node>, path: &str, given: &Value) ->
         1 => declared.map_or(Type::Any, |declared| declared.value_type(Some(&previous))),
         _ => variants::type_of(previous.get_type()),
     };
-    let number = |name: &str| owner.try_to().map_or(Ok(None), |owner| enums::number_in(&owner, last, &previous, name));
+    let object = owner.try_to().ok().filter(|_| !matches!(wanted, Type::Enum(_)));
+    let number = |name: &str| object.map_or(Ok(None), |object| enums::number_in(&object, last, &previous, name));
     let value = enums::by_number(given, number)
         .and_then(|given| variants::convert(index, &given, &wanted, Some(&previous)))
         .map_err(|failure| Failure::new(format!("{path}: {failure} Nothing was changed.")))?;

@@ -79,3 +79,11 @@ fn the_picture_is_fresh_and_bounded_and_the_game_does_not_notice() {
     assert!(huge.is(520.0 / 3840.0, 35.0 / 2160.0, BLUE));
     assert_eq!(shoot(&agent, json!({ "max_size": 200 })).size, [200, 113]);
 }
+
+#[test]
+fn a_game_with_hdr_2d_has_the_colours_of_its_screen() {
+    let sandbox = Sandbox::new().with_display();
+    let grey = "extends ColorRect\nfunc _ready():\n\tcolor = Color(0.5, 0.5, 0.5)\n\tsize = Vector2(2000, 2000)\n";
+    let agent = sandbox.playing(&sandbox.project("game", grey, "[rendering]\nviewport/hdr_2d=true"));
+    assert!(shoot(&agent, json!({})).at(0.5, 0.5).iter().all(|channel| (127..=128).contains(channel)));
+}
