@@ -220,9 +220,7 @@ fn first_answer(
     })?;
     if let Answer::Draft(draft) = &mut heard.answer {
         draft.head.shift_insert(0, "game".into(), game.id().into());
-        draft
-            .head
-            .extend(imported.written.map(|files| ("imported".into(), first_of(&files, ".import and .uid files"))));
+        draft.head.extend(imported.written.map(|files| ("imported".into(), first_of(&files, "files"))));
         if !imported.unimported.is_empty() {
             draft.head.insert("unimported".into(), first_of(&imported.unimported, "assets"));
             let needs_blender = imported.unimported.iter().any(|asset| asset.ends_with(".blend"));

@@ -25,6 +25,7 @@ pub fn write_whole(file: &Path, bytes: &[u8], existing: Existing) -> Result<()> 
         // Opened in the usual way, so that it gets the usual permissions.
         let mut draft = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
         draft.write_all(bytes)?;
+        fs::metadata(&file).map_or(Ok(()), |old| draft.as_file().set_permissions(old.permissions()))?;
         let placed = if existing == Existing::Keep { draft.persist_noclobber(&file) } else { draft.persist(&file) };
         Ok(placed.map(drop)?)
     };

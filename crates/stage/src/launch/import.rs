@@ -7,6 +7,7 @@ mod survey;
 use super::user_data;
 use crate::games::wait_until;
 use crate::godot::Godot;
+use crate::output_file::{Existing, write_whole};
 use crate::project::Project;
 use crate::tool::Call;
 use serde::{Deserialize, Serialize};
@@ -14,7 +15,7 @@ use stage_model::{Doing, Failure, Result, fail};
 use stage_wire::game_dir::DATA_VARIABLE;
 use stage_wire::home::{Home, hash, write_atomically};
 use stage_wire::message::PROGRESS_INTERVAL;
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -26,7 +27,7 @@ const IMPORT_LIMIT: Duration = Duration::from_secs(30 * 60);
 const NO_BLENDER: &str = "Blender path is invalid";
 
 pub struct Imported {
-    /// If an import ran, the files and folders that it added to the project.
+    /// If an import ran, the files and folders that it added to the project or rewrote.
     pub written: Option<Vec<String>>,
     /// The assets that Godot could not import.
     pub unimported: Vec<String>,
@@ -115,10 +116,13 @@ pub fn work(project: &Path, godot: &Path) -> Result<()> {
     if !files.is_needed(&project, &survey(&project)) {
         return Ok(());
     }
-    let before: HashSet<String> = project.files().map(|(path, _)| path).collect();
+    let versions = || project.files().map(|(path, file)| (path, survey::modified(&file))).collect::<BTreeSet<_>>();
+    let before = versions();
     let mut written: Vec<String> = (!project.data_dir().exists()).then(|| "res://.godot/".into()).into_iter().collect();
     let imported = import(&home, godot, &project, &files.lock);
-    written.extend(project.files().map(|(path, _)| path).filter(|path| !before.contains(path)));
+    written.extend(versions().difference(&before).map(|(path, _)| path.clone()));
+    // Only the first few are shown, and these two kinds surprise nobody.
+    written.sort_by_key(|path| path.ends_with(".import") || path.ends_with(".uid"));
     let left = imported.is_ok().then(|| fingerprint(&survey(&project)));
     files.write(&Memo { left, outcome: Some(imported.map(|()| written)) })?;
     // A process that Godot started may still have the file open.
@@ -142,13 +146,36 @@ fn import(home: &Home, godot: &Path, project: &Project, lock: &File) -> Result<(
         }
         Ok::<_, Failure>(String::from_utf8_lossy(&fs::read(&errors).unwrap_or_default()).contains(NO_BLENDER))
     };
-    if run(&[])? {
-        let script = scratch.path().join("without_blender.gd");
-        fs::write(&script, include_str!("import/without_blender.gd")).doing("write a script for the import")?;
-        run(&["--script".as_ref(), script.as_ref()])?;
+    let script = scratch.path().join("without_blender.gd");
+    fs::write(&script, include_str!("import/without_blender.gd")).doing("write a script for the import")?;
+    let mut more = Vec::new();
+    if keeping_settings(project, || run(&more))? {
+        more = vec!["--script".as_ref(), script.as_os_str()];
+        keeping_settings(project, || run(&more))?;
+    }
+    // The files of a plugin's own types are known to Godot only from the run after the one that found the plugin.
+    if survey(project).reasons.iter().any(|(path, _)| !path.ends_with(".blend")) {
+        keeping_settings(project, || run(&more))?;
     }
     if !project.data_dir().exists() {
         fail!("Godot could not import {}. Is the folder writable?", project.root.display());
     }
     Ok(())
+}
+
+/// The import is a run of the editor, which upgrades project.godot, and lets plugins save it with what they have seen so far.
+fn keeping_settings<T>(project: &Project, import: impl FnOnce() -> Result<T>) -> Result<T> {
+    let file = dunce::canonicalize(project.root.join("project.godot")).doing("find project.godot")?;
+    let (bytes, time) = (fs::read(&file).doing("read project.godot")?, survey::modified(&file));
+    let outcome = import();
+    if let Some(saved) = fs::read(&file).ok().filter(|saved| *saved != bytes) {
+        // Somebody else may have saved it meanwhile.
+        write_whole(&project.data_dir().join("project.godot.replaced"), &saved, Existing::Replace)?;
+        write_whole(&file, &bytes, Existing::Replace)?;
+    }
+    // Or an open editor would ask whether to reload it.
+    if let (Some(time), Ok(file)) = (time, File::options().write(true).open(&file)) {
+        file.set_modified(time).ok();
+    }
+    outcome
 }

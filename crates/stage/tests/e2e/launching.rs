@@ -118,25 +118,38 @@ fn an_older_asset_is_imported_too_and_what_cannot_be_is_named() {
     assert!(!project.join("house.blend.import").exists());
 }
 
+/// A project that needs an import, with a plugin that runs this as the editor starts.
+fn with_plugin(sandbox: &Sandbox, code: &str) -> std::path::PathBuf {
+    let about = "[plugin]\nname=\"Own\"\ndescription=\"\"\nauthor=\"\"\nversion=\"1\"\nscript=\"own.gd\"\n";
+    sandbox.write("game/addons/own/plugin.cfg", about);
+    sandbox.write("game/addons/own/own.gd", format!("@tool\nextends EditorPlugin\nfunc _enter_tree():\n{code}\n"));
+    sandbox.write("game/icon.svg", square(8));
+    sandbox.project("game", PLAIN, "[editor_plugins]\nenabled=PackedStringArray(\"res://addons/own/plugin.cfg\")")
+}
+
+#[test]
+fn an_import_leaves_the_settings_as_they_were_and_names_what_a_plugin_rewrote() {
+    let sandbox = Sandbox::new();
+    let code = r#"
+	ProjectSettings.set_setting("application/config/name", "")
+	ProjectSettings.save()
+	FileAccess.open("res://notes.txt", FileAccess.WRITE)"#;
+    let project = with_plugin(&sandbox, code);
+    sandbox.write("game/notes.txt", "mine");
+    let settings = fs::read_to_string(project.join("project.godot")).unwrap();
+    let imported = sandbox.agent().call("game", launch(&project))["imported"].take();
+    assert!(imported[1] == "res://notes.txt" && !imported.to_string().contains("project.godot"), "{imported}");
+    assert_eq!(fs::read_to_string(project.join("project.godot")).unwrap(), settings);
+}
+
 #[test]
 fn a_long_import_outlives_the_call_and_its_server() {
     let sandbox = Sandbox::new();
-    let project =
-        sandbox.project("game", PLAIN, "[editor_plugins]\nenabled=PackedStringArray(\"res://addons/slow/plugin.cfg\")");
-    sandbox.write("game/icon.svg", square(8));
-    sandbox.write(
-        "game/addons/slow/plugin.cfg",
-        "[plugin]\nname=\"Slow\"\ndescription=\"\"\nauthor=\"\"\nversion=\"1\"\nscript=\"slow.gd\"\n",
-    );
-    let waits = r#"@tool
-extends EditorPlugin
-
-func _enter_tree():
+    let waits = r#"
 	DirAccess.make_dir_absolute("res://.started-%d" % OS.get_process_id())
 	while FileAccess.file_exists("res://.hold"):
-		OS.delay_msec(20)
-"#;
-    sandbox.write("game/addons/slow/slow.gd", waits);
+		OS.delay_msec(20)"#;
+    let project = with_plugin(&sandbox, waits);
     let hold = sandbox.write("game/.hold", "");
     assert_mentions(&sandbox.agent().error("game", launch(&project)), &["importing", "background", "again"]);
     fs::remove_file(hold).unwrap();

@@ -22,7 +22,7 @@ pub struct Survey {
     pub unimported: BTreeSet<String>,
 }
 
-fn modified(path: &Path) -> Option<SystemTime> {
+pub fn modified(path: &Path) -> Option<SystemTime> {
     fs::metadata(path).and_then(|file| file.modified()).ok()
 }
 
