@@ -59,6 +59,10 @@ impl Display {
         }
     }
 
+    pub fn stands_in_for_notifiers(&self) -> bool {
+        self.notifiers.is_some()
+    }
+
     pub fn notice(&mut self, index: &Index, id: NodeId) {
         if let Some(notifiers) = &mut self.notifiers {
             notifiers.notice(index, id);

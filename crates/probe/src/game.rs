@@ -230,6 +230,12 @@ impl Game {
         self.clock.run(speed);
     }
 
+    /// For a reply that has overlaps, which Godot works out only in a tick.
+    pub fn overlaps_note(&self) -> Option<(String, serde_json::Value)> {
+        let note = "Overlaps are those of the last tick. What your action made of them is unknown until the next.";
+        self.display.acted_since_frame.then(|| ("note".into(), note.into()))
+    }
+
     fn start_up_outcome(&self) -> Result<()> {
         let log = &self.shared.log.lock().0;
         let errors = log.errors_since(LogMark::default());

@@ -7,12 +7,16 @@ use std::fs;
 use std::path::Path;
 use std::sync::LazyLock;
 
+const SERVER_CALLS: [&str; 4] = [".body_create(", ".area_create(", ".BodyCreate(", ".AreaCreate("];
+
 #[derive(Default)]
 pub struct Scan {
     pub groups: BTreeSet<String>,
     pub scripts: BTreeSet<String>,
     /// Variables declared with `get = method` in any script, for inner classes, whose source the engine withholds.
     pub getter_variables: BTreeSet<String>,
+    /// A script makes bodies or areas on a physics server, where nothing lists them.
+    pub makes_server_bodies: bool,
 }
 
 pub fn scan(project: &Path) -> Scan {
@@ -28,6 +32,7 @@ pub fn scan(project: &Path) -> Scan {
             _ => scan.groups.extend(named_groups(&source)),
         }
         if matches!(extension, "gd" | "cs") {
+            scan.makes_server_bodies |= SERVER_CALLS.iter().any(|call| source.contains(call));
             scan.scripts.insert(path);
             scan.getter_variables.extend(getter_variables(&source).map(String::from));
         }

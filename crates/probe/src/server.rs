@@ -2,6 +2,7 @@
 
 use crate::calls;
 use crate::game::Game;
+use crate::project_scan::Scan;
 use crate::shared::Shared;
 use stage_model::show::Fields;
 use stage_model::{Doing, Result, fields};
@@ -175,6 +176,11 @@ impl Session {
         let (tick, result) = self.shared.await_main(Some(&job), &receiver, &mut || _ = self.progress(0, 0))?;
         self.frame = Some(tick);
         result
+    }
+
+    /// Waits for it, in a large project that has only just started.
+    pub fn scan(&self) -> &'static Scan {
+        self.shared.scan.get().unwrap_or_else(|| self.while_busy(|_| self.shared.scan.wait()))
     }
 
     /// Runs work that may take seconds, and keeps the caller from taking that for a stall.

@@ -7,6 +7,7 @@ use stage_wire::message::Answer;
 
 pub fn diagnose(session: &mut Session, query: DiagnoseQuery) -> Result<Answer> {
     let offset = query.offset;
+    session.scan();
     let report = session.on_main(move |game| crate::diagnose::diagnose(game, &query))?;
     Ok(Answer::Draft(report.draft(offset, session.budget)))
 }

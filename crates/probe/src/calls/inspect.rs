@@ -85,6 +85,8 @@ fn draft(
             head.insert(name.into(), Fields::new().into());
         }
     }
+    let collides = ["CollisionObject2D", "CollisionObject3D"].iter().any(|class| sheet.kind().is_a(class));
+    head.extend(game.overlaps_note().filter(|_| collides && query.wants(Section::Physics)));
     Ok(sheet.into_draft(head))
 }
 

@@ -59,7 +59,7 @@ pub fn capture(game: &mut Game, scope: &Scope) -> Result<Frame> {
 
 /// A name is not unknown until the project's files have been searched for it.
 pub fn await_vocabulary(session: &Session, names: &[String]) {
-    while !names.is_empty() && session.shared.scan.get().is_none() && session.progress(0, 0) {
-        std::thread::sleep(std::time::Duration::from_millis(10));
+    if !names.is_empty() {
+        session.scan();
     }
 }

@@ -60,8 +60,10 @@ fn describe(game: &Game) -> Draft {
     });
     draft.head.extend(game.shared.launch.as_ref().map(|launch| ("seed".into(), launch.seed.into())));
     draft.head.extend(crate::editor::instance(&game.tree));
-    let lacks = crate::unsupported::lacks();
-    draft.head.extend((!lacks.is_empty()).then(|| ("in_this_godot".into(), lacks.into())));
+    let mut lacks = crate::unsupported::lacks();
+    let is_occluded = game.display.stands_in_for_notifiers() && root_of(&game.tree).is_using_occlusion_culling();
+    lacks.extend(is_occluded.then_some("visibility notifiers fire behind occluders too"));
+    draft.head.extend((!lacks.is_empty()).then(|| ("differs".into(), lacks.into())));
     draft.head.insert("input_actions".into(), serde_json::json!([]));
     // Every project has dozens of ui_ actions.
     let actions = InputMap::singleton().get_actions();

@@ -74,6 +74,13 @@ pub fn ask(scene: &Scene, node: NodeId, report: &mut Report) {
     let target = Target::new(scene, id);
     report.causes = checks::run(CLICK, scene, &target);
     report.notes.extend((id != node).then(|| format!("{} stands for {}.", scene.key(id), scene.key(node))));
+    if let Some(&shaped) = target.reached.first().filter(|&&top| has_own_shape(scene, top)) {
+        report.causes.retain(|cause| cause.check != "intercepted");
+        let name = scene.key(shaped);
+        return report
+            .notes
+            .push(format!("Whether the click hits {name} is unknown: it has a shape of its own. play tells."));
+    }
     if !report.causes.is_empty() {
         return;
     }
@@ -85,6 +92,11 @@ pub fn ask(scene: &Scene, node: NodeId, report: &mut Report) {
         Ok(point) => format!("A click at {} reaches {}, unless {unless}.", shown(point), scene.key(id)),
         Err(failure) => format!("What lies over it was not examined: {failure}"),
     });
+}
+
+fn has_own_shape(scene: &Scene, id: NodeId) -> bool {
+    scene.index.node(id).has_method("_has_point")
+        || (scene.is(id, "TextureButton") && scene.raw(id, "texture_click_mask").booleanize())
 }
 
 fn shown(point: Vector2) -> serde_json::Value {

@@ -76,6 +76,12 @@ fn alone(scene: &Scene, asked: NodeId, members: &[Collider], report: &mut Report
         report.causes.extend(checks::run(COLLIDER, scene, member));
         report.causes.extend(checks::run(ALONE, scene, member));
     }
+    if scene.game.shared.scan.get().is_none_or(|scan| scan.makes_server_bodies) {
+        let is_doubtful = |cause: &mut Cause| cause.check == "mask_matches_nothing" && cause.value != 0;
+        let doubtful: Vec<Cause> = report.causes.extract_if(.., is_doubtful).collect();
+        let unknown = "Whether a body made on the physics server is, as this project's scripts make some, is unknown.";
+        report.notes.extend(doubtful.first().map(|cause| format!("{} {unknown}", cause.why)));
+    }
     if members.len() > MOST_MEMBERS {
         report.notes.push(format!("Examined the first {MOST_MEMBERS} of {} colliders in it.", members.len()));
     }
@@ -109,7 +115,8 @@ fn together(scene: &Scene, first: Collider, second: Collider, report: &mut Repor
     let own = [first, second].into_iter().flat_map(|collider| checks::run(COLLIDER, scene, &collider));
     report.causes = own.chain(checks::run(PAIR, scene, &pair)).collect();
     if report.causes.is_empty() && pair.in_contact(scene) {
-        report.notes.push(format!("Godot has {sensor} in contact with {target} now."));
+        let when = if scene.game.display.acted_since_frame { "as of the last tick" } else { "now" };
+        report.notes.push(format!("Godot has {sensor} in contact with {target} {when}."));
     } else if report.causes.is_empty() {
         report.causes = checks::first(APART, scene, &pair);
         if report.causes.is_empty() {

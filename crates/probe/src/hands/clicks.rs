@@ -90,9 +90,12 @@ impl Clicks {
         let clicks = self.clicks.drain(..).map(|(at, receiver)| {
             let (received_by, note) = match receiver {
                 None => (None, Some("no control is there, so it went to the game's own input handling".into())),
-                Some(Receiver { path, received: Some(false), .. }) => {
-                    (None, Some(format!("{path} is there, but is paused, or something took the click before it")))
-                }
+                Some(Receiver { path, received: Some(false), .. }) => (
+                    None,
+                    Some(format!(
+                        "{path} is there, but is paused, has a shape of its own, or something took the click before it"
+                    )),
+                ),
                 Some(receiver) => (Some(receiver.path), receiver.is_disabled.then(|| "it is disabled".into())),
             };
             let mut shown = fields! { "at": show::vector(&at.to_array(), 0), "received_by": received_by };

@@ -171,3 +171,47 @@ fn spawns_that_a_reply_had_no_room_for_are_not_told_as_new_later() {
     let rest = agent.call("spatial_delta", json!({}))["added"].take();
     assert!(rest.as_object().unwrap().values().all(|node| node["earlier"] == true), "{rest}");
 }
+
+const UNLISTED: &str = r#"extends Node2D
+
+class Round:
+	extends Button
+
+	func _has_point(point):
+		return point.length() < 5
+
+func _ready():
+	PhysicsServer2D.free_rid(PhysicsServer2D.body_create())
+	for part in [["Sensor", Area2D.new()], ["Wall", StaticBody2D.new()]]:
+		var shape = CollisionShape2D.new()
+		shape.shape = CircleShape2D.new()
+		part[1].name = part[0]
+		part[1].add_child(shape)
+		add_child(part[1])
+	$Sensor.body_entered.connect(func(_body): pass)
+	for part in [["Under", Button.new()], ["Round", Round.new()]]:
+		part[1].name = part[0]
+		part[1].size = Vector2(100, 100)
+		part[1].pressed.connect(hide)
+		add_child(part[1])
+"#;
+
+#[test]
+fn what_the_engine_cannot_tell_is_said_to_be_unknown() {
+    let sandbox = Sandbox::new();
+    let agent = sandbox.playing(&sandbox.project("game", UNLISTED, "occlusion_culling/use_occlusion_culling=true"));
+    assert_mentions(&agent.text("game", json!({ "action": "status" })), &["occluders"]);
+    assert_mentions(&agent.text("screenshot", json!({ "view": "map" })), &["shape_unknown", "physics server"]);
+    let overlaps = || {
+        let query = agent.call("spatial_query", json!({ "query_type": "area", "from": "Sensor" }));
+        [query, agent.call("spatial_inspect", json!({ "node": "Sensor" }))].map(|reply| reply["note"].is_string())
+    };
+    assert_eq!(overlaps(), [false; 2]);
+    agent.eval("$Sensor.collision_mask = 4");
+    assert_eq!(overlaps(), [true; 2]);
+    for (question, node) in [("collision", "Sensor"), ("click", "Under")] {
+        let reply = agent.call("diagnose", json!({ "question": question, "node": node }));
+        let blamed = ["collision_mask", "mouse_filter"].iter().any(|it| reply["causes"].to_string().contains(it));
+        assert!(!blamed && reply["notes"].to_string().contains("unknown"), "{reply}");
+    }
+}

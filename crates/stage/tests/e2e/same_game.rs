@@ -240,7 +240,7 @@ fn with_the_public_api_alone_it_still_works_and_says_what_it_lacks() {
 
     let agent = sandbox.playing(&sandbox.copy_of("examples/arena"));
     let status = agent.call("game", json!({ "action": "status" }));
-    assert_mentions(&status["in_this_godot"].to_string(), &["connections", "groups", "command line", "pointer"]);
+    assert_mentions(&status["differs"].to_string(), &["connections", "groups", "command line", "pointer"]);
     agent.eval("node('Player').add_to_group('late')");
     assert_mentions(&agent.text("spatial_snapshot", json!({ "groups": ["late"] })), &["Player"]);
     let walk =

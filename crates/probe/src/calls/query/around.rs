@@ -33,10 +33,11 @@ pub struct Surroundings {
     region: Region,
     /// `None` is all things.
     candidates: Option<Vec<NodeId>>,
+    note: Option<(String, serde_json::Value)>,
 }
 
 pub fn gather(game: &mut Game, query: &SpatialQuery) -> Result<Surroundings> {
-    let index = &mut game.index;
+    let (note, index) = (game.overlaps_note(), &mut game.index);
     query.filter.check(&game.shared.vocabulary())?;
     let ends = Ends::new(index, query)?;
     let frame = &index.frame;
@@ -73,7 +74,8 @@ pub fn gather(game: &mut Game, query: &SpatialQuery) -> Result<Surroundings> {
         Some(ids) => index.capture_only(ids),
         None => index.capture(&[]),
     };
-    Ok(Surroundings { frame, ends, region, candidates })
+    let note = note.filter(|_| matches!(region, Region::Overlaps(_)));
+    Ok(Surroundings { frame, ends, region, candidates, note })
 }
 
 /// The nodes in the world of `from` that the query could list, and that pass the test.
@@ -130,7 +132,7 @@ impl Region {
 
 impl Surroundings {
     pub fn draft(&self, query: &SpatialQuery, budget: usize) -> Draft {
-        let Self { frame, ends, region, candidates } = self;
+        let Self { frame, ends, region, candidates, note } = self;
         let centre = ends.from.position;
         let mut unknown = Vec::new();
         let mut inside = |id: NodeId| {
@@ -150,6 +152,7 @@ impl Surroundings {
         let mut head = fields! { "from": ends.show_point(centre) };
         let is_nearest = query.query_type == QueryType::Nearest;
         head.extend((!is_nearest).then(|| ("total".into(), found.len().into())));
+        head.extend(note.clone());
         if !unknown.is_empty() {
             let nodes: Vec<String> = unknown.iter().take(NAMED_UNKNOWN).map(|id| frame.path(*id)).collect();
             let why = "a headless game does not know where a MultiMesh's instances are";

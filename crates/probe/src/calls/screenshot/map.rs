@@ -20,6 +20,7 @@ use stage_wire::screenshot::{FLAT_AXES, Ink, Mark, Plan, ScreenshotQuery, Shot, 
 /// Beyond these, things show by their colliders alone.
 const MOST_MARKS: usize = 2000;
 const MOST_TRAILS: usize = 40;
+const NAMED_UNDRAWN: usize = 3;
 
 pub fn map(session: &mut Session, query: ScreenshotQuery) -> Result<Answer> {
     let labelled = query.wants_labels();
@@ -47,6 +48,13 @@ pub fn map(session: &mut Session, query: ScreenshotQuery) -> Result<Answer> {
     if left_out > 0 {
         head.insert("incomplete".into(), format!("{left_out} shapes too many. Give a smaller `radius`.").into());
     }
+    let is_undrawn =
+        |(id, placed): &(NodeId, Placed)| placed.physical.has(flag::UNMEASURED) || frame.kind(*id).is_a("SoftBody3D");
+    let mut undrawn: Vec<String> =
+        sheet.things(&frame).filter(is_undrawn).map(|(id, _)| frame.path(id)).take(NAMED_UNDRAWN + 1).collect();
+    undrawn.iter_mut().skip(NAMED_UNDRAWN).for_each(|last| *last = "…".into());
+    undrawn.extend(session.scan().makes_server_bodies.then(|| "bodies made on a physics server".into()));
+    head.extend((!undrawn.is_empty()).then(|| ("shape_unknown".into(), undrawn.into())));
     let sights = sheet.views.iter().filter_map(|view| sight(&sheet, view)).collect();
     let plan =
         Plan { from: sheet.from, area: sheet.area, focus: sheet.focus, shapes, figures, marks, sights, left_out };
