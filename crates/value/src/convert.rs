@@ -1,22 +1,21 @@
 //! Fits a value to a declared type, or refuses it.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value as Json;
 
+use crate::literal::parse_exact;
 use crate::{Error, Kind, Object, Role, Type, Value, math, parse};
 
 /// Reads `given` as the `declared` type. Nothing is rounded, cut or guessed: what does not fit is an error.
 pub fn convert(given: &Json, declared: &Type) -> Result<Value, Error> {
-    let value = match (given, declared) {
-        // With no type to go by, text that reads as JSON is JSON: clients send free values as strings.
-        (Json::String(text), Type::Any) => match parse(text) {
-            Ok(Value::Float(number)) if !number.is_finite() => Value::String(text.clone()),
-            Ok(Value::Call(..)) | Err(_) => Value::String(text.clone()),
-            Ok(_) if text.contains(';') && !text.contains('"') || text.starts_with('(') => Value::String(text.clone()),
-            Ok(value) => value,
-        },
-        _ => Value::from_json(given),
-    };
-    coerce(&value, declared)
+    let (Json::String(text), Type::Any) = (given, declared) else { return coerce(&Value::from_json(given), declared) };
+    // With no type to go by, text that is exactly a literal is that value: clients send free values as strings.
+    match parse_exact(text) {
+        Some(Value::String(quoted)) => from_text(&quoted, &Type::Plain(Kind::String)),
+        Some(Value::Float(number)) if !number.is_finite() => from_text(text, declared),
+        Some(Value::Call(..)) | None => from_text(text, declared),
+        Some(value) => coerce(&value, declared),
+    }
 }
 
 pub(crate) fn mismatch(given: &Value, wanted: &str) -> Error {
@@ -29,6 +28,12 @@ pub(crate) fn mismatch(given: &Value, wanted: &str) -> Error {
 pub fn coerce(given: &Value, declared: &Type) -> Result<Value, Error> {
     if let Value::String(text) = given {
         return from_text(text, declared);
+    }
+    if let Value::Call(name, arguments) = given
+        && let (Some(kind @ Kind::PackedByteArray), [Value::String(encoded)]) = (Kind::from_name(name), &arguments[..])
+    {
+        let bytes = BASE64_STANDARD.decode(encoded).map_err(|_| mismatch(given, "bytes as numbers or in base64"))?;
+        return coerce(&Value::Packed(kind, bytes.into_iter().map(|byte| Value::Int(byte.into())).collect()), declared);
     }
     match (declared, given) {
         (Type::Any, Value::Array { element, .. }) => coerce(given, &Type::Array(element.clone().into())),
@@ -122,12 +127,10 @@ fn from_text(text: &str, declared: &Type) -> Result<Value, Error> {
             if constructor.is_none() && !text.starts_with("&\"") && !text.starts_with("Resource(") {
                 return Ok(as_given());
             }
-            match parse(text) {
-                Ok(Value::Call(..)) if constructor == Some(Kind::PackedByteArray) => {
-                    Err(mismatch(&as_given(), "the bytes as numbers, not in base64"))
-                }
-                Ok(Value::Call(..)) | Err(_) => Ok(as_given()),
-                Ok(value) => coerce(&value, declared),
+            match parse_exact(text) {
+                Some(Value::Call(..)) if constructor != Some(Kind::PackedByteArray) => Ok(as_given()),
+                Some(value) => coerce(&value, declared),
+                None => Ok(as_given()),
             }
         }
         Type::Object { role, classes } => {

@@ -7,21 +7,36 @@ const MAX_DEPTH: usize = 64;
 
 /// Reads one whole literal, as in a scene file or from `var_to_str`.
 pub fn parse(text: &str) -> Result<Value, Error> {
-    let mut reader = Reader { rest: text, depth: 0 };
-    let value = reader.value()?;
-    if reader.peek().is_some() { Err(reader.expected("the end")) } else { Ok(value) }
+    Reader { rest: text, depth: 0, is_exact: false }.whole()
+}
+
+/// The value that `text` spells as JSON or Godot would, with none of what [`parse`] forgives: `007`, `+7`, `nil`,
+/// `(1, 2)`, blanks around it, a comment, a last comma, or more digits than an integer holds.
+pub(crate) fn parse_exact(text: &str) -> Option<Value> {
+    (text.trim() == text).then(|| Reader { rest: text, depth: 0, is_exact: true }.whole().ok())?
+}
+
+fn is_exact_number(word: &str, number: &Value) -> bool {
+    let is_json = word.parse::<serde_json::Number>().is_ok();
+    matches!(word, "inf" | "-inf" | "nan") || is_json && (number.as_i64().is_some() || word.contains(['.', 'e', 'E']))
 }
 
 struct Reader<'a> {
     rest: &'a str,
     depth: usize,
+    is_exact: bool,
 }
 
 impl<'a> Reader<'a> {
+    fn whole(mut self) -> Result<Value, Error> {
+        let value = self.value()?;
+        if self.peek().is_some() { Err(self.expected("the end")) } else { Ok(value) }
+    }
+
     fn peek(&mut self) -> Option<char> {
         loop {
             self.rest = self.rest.trim_start();
-            if !self.rest.starts_with(';') {
+            if self.is_exact || !self.rest.starts_with(';') {
                 return self.rest.chars().next();
             }
             self.take_while(|c| c != '\n');
@@ -70,6 +85,9 @@ impl<'a> Reader<'a> {
                 self.need(close)?;
                 break;
             }
+            if self.is_exact && self.peek() == Some(close) {
+                return Err(self.expected("a value"));
+            }
         }
         self.depth -= 1;
         Ok(items)
@@ -84,7 +102,7 @@ impl<'a> Reader<'a> {
     fn value(&mut self) -> Result<Value, Error> {
         if self.eat('[') {
             Ok(Value::array(self.list(']', Self::value)?))
-        } else if self.eat('(') {
+        } else if !self.is_exact && self.eat('(') {
             // How Godot prints a vector.
             Ok(Value::array(self.list(')', Self::value)?))
         } else if self.eat('{') {
@@ -120,6 +138,7 @@ impl<'a> Reader<'a> {
                 't' => '\t',
                 'u' => self.code_point(4)?,
                 'U' => self.code_point(6)?,
+                other if self.is_exact && !"\"\\/'".contains(other) => return Err(self.expected("an escape")),
                 other => other,
             });
         }
@@ -146,14 +165,17 @@ impl<'a> Reader<'a> {
         let start = self.rest;
         let word = self.word();
         match word {
-            "null" | "nil" => return Ok(Value::Nil),
+            "null" => return Ok(Value::Nil),
+            "nil" if !self.is_exact => return Ok(Value::Nil),
             "true" => return Ok(Value::Bool(true)),
             "false" => return Ok(Value::Bool(false)),
             "inf_neg" => return Ok(Value::Float(f64::NEG_INFINITY)),
             "Array" | "Dictionary" if self.eat('[') => return self.typed_container(),
             _ => {}
         }
-        if let Ok(number) = word.parse().map(Value::Int).or_else(|_| word.parse().map(Value::Float)) {
+        if let Ok(number) = word.parse().map(Value::Int).or_else(|_| word.parse().map(Value::Float))
+            && (!self.is_exact || is_exact_number(word, &number))
+        {
             return Ok(number);
         }
         if word.is_empty() || !self.eat('(') {
@@ -168,7 +190,11 @@ impl<'a> Reader<'a> {
                 entries.iter().map(|(k, v)| (k.as_str().unwrap_or_default().into(), v.to_json())).collect();
             return Ok(Value::Object { classes: String::new(), object: Object::Inline { class, properties } });
         }
-        construct(word, self.list(')', Self::value)?)
+        // Nothing but a number can be meant by the `.5` of `Vector2(.5, 1)`.
+        let was_exact = std::mem::replace(&mut self.is_exact, false);
+        let arguments = self.list(')', Self::value)?;
+        self.is_exact = was_exact;
+        construct(word, arguments)
     }
 
     fn typed_container(&mut self) -> Result<Value, Error> {
@@ -202,7 +228,7 @@ fn construct(name: &str, arguments: Vec<Value>) -> Result<Value, Error> {
     match (kind, arguments.as_slice()) {
         (Kind::NodePath | Kind::StringName, []) => coerce(&Value::String(String::new()), &Type::Plain(kind)),
         (Kind::NodePath | Kind::StringName | Kind::Color, [only]) => coerce(only, &Type::Plain(kind)),
-        // Large byte arrays are saved in base64, which nothing here needs to look into.
+        // Large byte arrays are saved in base64, which only a conversion needs to look into.
         (Kind::PackedByteArray, [Value::String(_)]) => Ok(Value::Call(name.into(), arguments)),
         (_, [list @ Value::Array { .. }]) if kind.element().is_some() => coerce(list, &Type::Plain(kind)),
         _ if kind.width() > 1 || kind.element().is_some() => coerce(&Value::array(arguments), &Type::Plain(kind)),

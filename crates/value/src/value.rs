@@ -83,6 +83,10 @@ impl Value {
         }
     }
 
+    pub fn as_i64(&self) -> Option<i64> {
+        if let Value::Int(number) = self { Some(*number) } else { None }
+    }
+
     pub fn as_f64(&self) -> Option<f64> {
         match self {
             Value::Int(number) => Some(*number as f64),

@@ -136,7 +136,40 @@ fn any_text_and_any_number_survive_printing() {
 }
 
 #[test]
-fn bytes_in_base64_are_not_taken_for_text() {
-    let refusal = convert(&json!({"index_data": "PackedByteArray(\"BAAB\")"}), &Type::Any).unwrap_err();
-    assert!(refusal.0.contains("base64"), "{refusal}");
+fn bytes_may_be_in_base64() {
+    let bytes = Type::of(Kind::PackedByteArray);
+    reads(&bytes, json!(["PackedByteArray(\"BAAB\")", [4, 0, 1]]), "PackedByteArray(4, 0, 1)");
+    reads(&Type::Any, json!([{"data": "PackedByteArray(\"BAAB\")"}]), "{\"data\": PackedByteArray(4, 0, 1)}");
+    refuses(&bytes, json!(["PackedByteArray(\"B?\")"]), "base64");
+}
+
+#[test]
+fn free_text_is_a_value_only_if_it_is_exactly_a_literal() {
+    let free = |text: &str| convert(&text.into(), &Type::Any).unwrap();
+    let near_numbers = ["007", "+7", " 7", "7\n", "7.", ".5", "-", "1e999", "Infinity", "123456789012345678901"];
+    let near_others = ["nil", "[007]", "[1,]", "[(1)]", "\"a\" ; b", r#""C:\dir""#, "Vector2(1, 2) ; b"];
+    for text in near_numbers.into_iter().chain(near_others) {
+        assert_eq!(free(text), Value::String(text.into()));
+    }
+    for text in ["7", "true", "Vector2(1, 2)", "\"7\""] {
+        assert_ne!(free(text), Value::String(text.into()));
+        assert_eq!(free(&json!(text).to_string()), Value::String(text.into()));
+    }
+    reads(&Type::Any, json!(["-0.50", "-5e-1"]), "-0.5");
+    reads(&Type::Any, json!(["Vector2(.5, 1.)"]), "Vector2(0.5, 1)");
+    reads(&Type::of(Kind::Int), json!(["007"]), "7");
+}
+
+#[test]
+fn every_64_bit_integer_converts_exactly() {
+    let mut random = fastrand::Rng::with_seed(11);
+    let numbers = [76561198012345679, i64::MIN, i64::MAX].into_iter().chain((0..200).map(|_| random.i64(..)));
+    for number in numbers {
+        for declared in [Type::Any, Type::of(Kind::Int), hinted(Kind::Int, 6, "A,B")] {
+            reads(&declared, json!([number]), &number.to_string());
+        }
+        reads(&Type::of(Kind::PackedInt64Array), json!([[number]]), &format!("PackedInt64Array({number})"));
+        reads(&Type::Any, json!([{"id": [number]}]), &format!("{{\"id\": [{number}]}}"));
+    }
+    refuses(&Type::of(Kind::Int), json!(["76561198012345679.0", "9223372036854775808"]), "expected int");
 }

@@ -18,7 +18,7 @@ const JOY_AXES: &str = "left_x,left_y,right_x,right_y,trigger_left,trigger_right
 
 fn named_number(given: &Json, names: &str) -> Result<Json> {
     let number = convert(given, &Type::from_property(Kind::Int as i64, 2, names, ""))?;
-    Ok((number.as_f64().unwrap_or_default() as i64).into())
+    Ok(number.as_i64().into())
 }
 
 impl SettingsEditor<'_> {

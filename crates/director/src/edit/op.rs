@@ -83,7 +83,7 @@ impl Op {
     }
 
     pub fn int(&self, key: &str) -> Result<Option<i64>> {
-        Ok(self.typed(key, &Type::of(Kind::Int))?.and_then(|value| value.as_f64()).map(|number| number as i64))
+        Ok(self.typed(key, &Type::of(Kind::Int))?.and_then(|value| value.as_i64()))
     }
 
     pub fn flag(&self, key: &str) -> Result<bool> {

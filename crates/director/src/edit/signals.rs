@@ -53,7 +53,7 @@ impl Editor<'_> {
         let (to, method) = (self.node(op, "to")?, op.required("method")?);
         let names = [("deferred", 1), ("one_shot", 4), ("append_source_object", APPEND_SOURCE)];
         let flags = op.typed("flags", &Type::Flags(names.map(|(name, bit)| (name.into(), bit)).into()))?;
-        let flags = flags.and_then(|flags| flags.as_f64()).unwrap_or_default() as i64 | PERSIST;
+        let flags = flags.and_then(|flags| flags.as_i64()).unwrap_or_default() | PERSIST;
         let unbinds = usize::try_from(op.int("unbinds")?.unwrap_or(0)).context("`unbinds` cannot be negative")?;
         let binds = match op.typed("binds", &Type::of(Kind::Array))? {
             Some(Value::Array { items, .. }) => items,
