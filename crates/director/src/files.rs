@@ -38,7 +38,7 @@ impl Files {
         self.root.join(path.trim_start_matches("res://").trim_start_matches('/'))
     }
 
-    fn res_path(&self, disk: &Path) -> Option<String> {
+    pub fn res_path(&self, disk: &Path) -> Option<String> {
         let names: Option<Vec<&str>> = disk.strip_prefix(&self.root).ok()?.iter().map(|name| name.to_str()).collect();
         Some(format!("res://{}", names?.join("/")))
     }

@@ -8,14 +8,18 @@ mod engine;
 mod files;
 mod mentions;
 mod node_path;
+mod open_editor;
+mod reach;
 mod read;
 mod scene;
 mod schema;
 mod settings;
+mod stale;
 mod text;
 mod transform;
 mod tree;
 mod uid;
+mod users;
 
 use std::path::{Path, PathBuf};
 

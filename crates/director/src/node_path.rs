@@ -32,11 +32,6 @@ pub fn within(path: &str, top: &str) -> bool {
     below(path, top).is_some()
 }
 
-/// Where `path` is once the node at `old` is at `new`.
-pub fn rebase(path: &str, old: &str, new: &str) -> String {
-    below(path, old).map_or_else(|| path.to_owned(), |rest| join(new, rest))
-}
-
 pub fn relative(from: &str, to: &str) -> String {
     let names = |path| str::split(path, '/').filter(|name| *name != ROOT);
     let shared = names(from).zip(names(to)).take_while(|(a, b)| a == b).count();
@@ -49,22 +44,27 @@ pub fn split_subnames(text: &str) -> (&str, &str) {
     text.split_at(text.find(':').unwrap_or(text.len()))
 }
 
-/// Where one name of a NodePath leads. `unique` finds a `%Name`.
-pub fn step(from: &str, name: &str, unique: &impl Fn(&str) -> Option<String>) -> Option<String> {
+/// Where one name of a NodePath leads. `unique` finds a `%Name` from a node.
+pub fn step(from: &str, name: &str, unique: &impl Fn(&str, &str) -> Option<String>) -> Option<String> {
     Some(match (name, split(from)) {
         ("", _) => from.into(),
         ("..", Some((parent, last))) if last != ".." => parent.into(),
         _ => match name.strip_prefix('%') {
-            Some(name) => unique(name)?,
+            Some(name) => unique(from, name)?,
             None => join(from, name),
         },
     })
 }
 
 /// Where a NodePath's nodes lead from `base`; `None` for an absolute path or an unknown `%Name`.
-pub fn resolve(base: &str, nodes: &str, unique: &impl Fn(&str) -> Option<String>) -> Option<String> {
+pub fn resolve(base: &str, nodes: &str, unique: &impl Fn(&str, &str) -> Option<String>) -> Option<String> {
     if nodes.starts_with('/') {
         return None;
     }
     nodes.split('/').try_fold(base.to_owned(), |at, name| step(&at, name, unique))
+}
+
+/// Where a NodePath's nodes lead from `base`, if it has no `%Name`.
+pub fn resolve_plain(base: &str, nodes: &str) -> Option<String> {
+    resolve(base, nodes, &|_, _| None)
 }

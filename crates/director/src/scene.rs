@@ -19,6 +19,8 @@ pub struct Scene {
     pub doc: Document,
     /// The text is the engine's outline of a binary or imported scene.
     pub imported: bool,
+    /// Where Godot loads something else than the file says.
+    pub warnings: Vec<String>,
     nodes: FxHashMap<Rc<str>, Id>,
     /// By id, each node section's path.
     paths: Vec<Option<Rc<str>>>,
@@ -32,6 +34,10 @@ pub struct Scene {
 /// Whether a node section creates its node, rather than overriding one that an instance or base scene brings.
 pub fn creates(section: &Section) -> bool {
     ["type", "instance", "instance_placeholder"].iter().any(|field| section.raw_field(field).is_some())
+}
+
+pub fn has_unique_name(node: &Section) -> bool {
+    node.get("unique_name_in_owner") == Some("true") && creates(node)
 }
 
 /// The header fields that hold paths from the root.
@@ -66,8 +72,9 @@ impl Scene {
             let format = header.raw_field("format").unwrap_or("3");
             ensure!(!matches!(format, "1" | "2"), "{path} is from Godot 3; open the project in Godot 4 to convert it");
         }
-        let (nodes, paths, children, resources, touched) = Default::default();
-        let mut scene = Scene { path: path.into(), doc, imported: false, nodes, paths, children, resources, touched };
+        let (imported, warnings, nodes, paths, children, resources, touched) = Default::default();
+        let mut scene =
+            Scene { path: path.into(), doc, imported, warnings, nodes, paths, children, resources, touched };
         scene.nodes.reserve(scene.doc.order().len());
         (0..scene.doc.order().len()).try_for_each(|id| scene.index(id))?;
         Ok(scene)
@@ -128,6 +135,17 @@ impl Scene {
         Ok(id)
     }
 
+    /// Gives a node section another name and parent. [`Scene::reindex`] must follow.
+    pub fn set_path(&mut self, id: Id, path: &str) -> Result<()> {
+        let (parent, name) = node_path::split(path).unwrap_or_default();
+        for (field, text) in [("parent", parent), ("name", name)] {
+            if path_field(&self.doc[id], field).as_deref() != Some(text) {
+                self.doc.set_field(id, field, Some(&stage_value::quote(text)))?;
+            }
+        }
+        Ok(())
+    }
+
     pub fn node(&self, path: &str) -> Option<Id> {
         self.nodes.get(path).copied()
     }
@@ -140,8 +158,14 @@ impl Scene {
         self.children.get(path).map_or(&[], Vec::as_slice)
     }
 
-    fn path_at(&self, id: Id) -> Option<&str> {
+    pub fn path_at(&self, id: Id) -> Option<&str> {
         self.paths.get(id)?.as_deref()
+    }
+
+    /// The nodes that this file makes, in its order.
+    pub fn own_nodes(&self) -> impl Iterator<Item = (Id, Rc<str>)> {
+        let made = self.doc.tagged("node").filter(|(_, node)| creates(node));
+        made.filter_map(|(id, _)| Some((id, self.paths.get(id)?.clone()?)))
     }
 
     /// Whether it is the section of a node at or under `top`.
@@ -190,13 +214,10 @@ impl Scene {
         self.node(ROOT).and_then(|id| self.doc[id].field("name")).unwrap_or_default()
     }
 
-    /// The paths of the nodes that `%Name` reaches, by name.
-    pub fn unique_names(&self) -> FxHashMap<String, String> {
-        let unique = self
-            .doc
-            .tagged("node")
-            .filter(|(_, node)| node.get("unique_name_in_owner") == Some("true") && creates(node));
-        unique.map(|(_, node)| (node.field("name").unwrap_or_default().into(), path_of(node))).collect()
+    /// The path of this file's node that `%Name` reaches.
+    pub fn unique_node(&self, name: &str) -> Option<String> {
+        let is_it = |node: &Section| node.field("name").as_deref() == Some(name) && has_unique_name(node);
+        self.doc.tagged("node").find(|(_, node)| is_it(node)).map(|(_, node)| path_of(node))
     }
 
     pub fn resource(&self, kind: Pointer, id: &str) -> Option<Id> {
@@ -217,13 +238,17 @@ impl Scene {
         self.doc[holder].field("type").unwrap_or_default().into()
     }
 
-    /// The file of an `[ext_resource]`. One that was moved outside the editor is found by its uid.
+    /// The file of an `[ext_resource]`. Godot goes by the uid where it knows that, and an import would find by its uid
+    /// a file that was moved outside the editor.
     pub fn ext_path(&self, files: &Files, id: Id) -> String {
         let written = self.doc[id].field("path").unwrap_or_default();
         let path = if written.starts_with("res://") { None } else { beside(files, &self.path, &written) };
         let path = path.unwrap_or_else(|| written.into());
-        let moved = || files.path_of_uid(&self.doc[id].field("uid")?);
-        if files.disk(&path).exists() { path } else { moved().unwrap_or(path) }
+        let uid = self.doc[id].field("uid");
+        let is_elsewhere = |uid: &Cow<str>| {
+            files.imported_path(uid).is_some_and(|known| *known != path) || !files.disk(&path).exists()
+        };
+        uid.filter(is_elsewhere).and_then(|uid| files.path_of_uid(&uid)).unwrap_or(path)
     }
 
     /// The file that a value names, if it is one reference to a file.

@@ -3,6 +3,7 @@
 
 use std::borrow::Cow;
 use std::cell::RefCell;
+use std::rc::Rc;
 
 use anyhow::{Context, Result, bail, ensure};
 use elsa::FrozenMap;
@@ -12,7 +13,7 @@ use crate::engine::Engine;
 use crate::files::{Files, extension};
 use crate::node_path::{self, ROOT};
 use crate::scene::{Scene, creates, path_field, path_of, string_list};
-use crate::text::Section;
+use crate::text::{BYTE_ORDER_MARK, Section};
 use crate::{Director, suggestion};
 
 const DEEPEST_NESTING: usize = 64;
@@ -21,8 +22,11 @@ const MOST_FOUND: usize = 1 << 20;
 /// What one call knows of the project.
 pub struct Project<'a> {
     pub files: &'a Files,
-    pub engine: Engine<'a>,
+    pub engine: Rc<Engine<'a>>,
     scenes: FrozenMap<String, Box<Scene>>,
+    /// The files that have been asked for, in that order.
+    asked: RefCell<Vec<String>>,
+    sources: FrozenMap<String, String>,
     /// Files by the scene that instances them and the way it does.
     instanced: FrozenMap<(String, String), String>,
     sizes: RefCell<FxHashMap<String, usize>>,
@@ -34,6 +38,14 @@ pub struct Layer<'a> {
     /// The node's path in that file.
     pub path: String,
     pub section: Option<&'a Section>,
+}
+
+impl Layer<'_> {
+    /// Where this file's root is in the outermost file, in which the node is at `outermost`.
+    pub fn top<'p>(&self, outermost: &'p str) -> &'p str {
+        let top = if self.path == ROOT { outermost } else { outermost.strip_suffix(&self.path).unwrap_or_default() };
+        Some(top.trim_end_matches('/')).filter(|top| !top.is_empty()).unwrap_or(ROOT)
+    }
 }
 
 /// A node or resource through all the files that shape it, the outermost first.
@@ -88,21 +100,60 @@ impl<'a> Layers<'a> {
 
 impl<'a> Project<'a> {
     pub fn new(director: &'a Director, files: &'a Files) -> Project<'a> {
-        let (scenes, instanced, sizes) = Default::default();
-        Project { files, engine: Engine::new(director, files), scenes, instanced, sizes }
+        Project::with_engine(files, Engine::new(director, files).into())
     }
 
+    fn with_engine(files: &'a Files, engine: Rc<Engine<'a>>) -> Project<'a> {
+        let (scenes, asked, sources, instanced, sizes) = Default::default();
+        Project { files, engine, scenes, asked, sources, instanced, sizes }
+    }
+
+    /// The same project with nothing read yet, to see it as it will be: see [`Project::assume`].
+    pub fn afresh(&self) -> Project<'a> {
+        Project::with_engine(self.files, self.engine.clone())
+    }
+
+    /// Takes a file that has not been read yet to have this text.
+    pub fn assume(&self, path: &str, text: String) {
+        self.sources.insert(path.into(), text);
+    }
+
+    /// A file's text on disk, read once: an edit must know what it was made from. `None` if there is no such file.
+    pub fn source(&self, path: &str) -> Result<Option<&str>> {
+        match self.sources.get(path) {
+            Some(text) => Ok(Some(text)),
+            None => Ok(self.files.read(path)?.map(|text| self.sources.insert(path.into(), text))),
+        }
+    }
+
+    /// A file as Godot loads it, which is not always what it says.
     pub fn scene(&self, path: &str) -> Result<&Scene> {
         if let Some(scene) = self.scenes.get(path) {
             return Ok(scene);
         }
-        ensure!(self.files.disk(path).is_file(), "{path} does not exist");
         let imported = !matches!(extension(path).as_str(), "tscn" | "escn" | "tres");
-        let text =
-            if imported { self.engine.binary_file(path)?.text } else { self.files.read(path)?.unwrap_or_default() };
+        let text = match self.sources.get(path) {
+            Some(text) => Cow::Borrowed(text),
+            None if !self.files.disk(path).is_file() => bail!("{path} does not exist"),
+            None if imported => self.engine.binary_file(path)?.text.into(),
+            None => self.source(path)?.unwrap_or_default().into(),
+        };
         let mut scene = Scene::parse(path, &text)?;
         scene.imported = imported;
+        if text.starts_with(BYTE_ORDER_MARK) {
+            scene
+                .warnings
+                .push("Godot cannot load it, as it starts with a byte-order mark; any edit removes that".into());
+        }
+        ensure!(!self.asked.borrow().iter().any(|other| other == path), "{path} instances or inherits itself");
+        self.asked.borrow_mut().push(path.into());
+        self.settle(&mut scene)?;
         Ok(self.scenes.insert(path.into(), Box::new(scene)))
+    }
+
+    /// The files that have been read so far.
+    pub fn scenes(&self) -> Vec<&Scene> {
+        self.asked.borrow().iter().filter_map(|path| self.scenes.get(path)).collect()
     }
 
     /// The file that a node section instances or inherits.
@@ -188,9 +239,8 @@ impl<'a> Project<'a> {
     pub fn find(&self, scene: &Scene, reference: &str) -> Result<String> {
         ensure!(scene.node(ROOT).is_some(), "{} has no nodes", scene.path);
         let given = reference.strip_prefix("/root/").unwrap_or(reference).trim_start_matches(['$', '/']);
-        let unique = |name: &str| scene.unique_names().remove(name);
         let direct = [Some(given), node_path::below(given, &scene.root_name())];
-        for path in direct.into_iter().flatten().filter_map(|path| node_path::resolve(ROOT, path, &unique)) {
+        for path in direct.into_iter().flatten().filter_map(|path| self.resolve(scene, ROOT, path)) {
             if self.exists(scene, &path)? {
                 return Ok(path);
             }

@@ -58,14 +58,14 @@ pub struct Uids {
 
 impl Files {
     /// The uid that a file carries itself, or that the file beside it gives it.
-    fn uid_of(&self, path: &str) -> Option<String> {
+    pub fn uid_of(&self, path: &str) -> Option<String> {
         match extension(path).as_str() {
             "tscn" | "tres" => own_uid(&self.disk(path)),
             _ => ["uid", "import"].iter().find_map(|ending| uid_in(&self.disk(&format!("{path}.{ending}")), 12)),
         }
     }
 
-    fn imported_path(&self, uid: &str) -> Option<&String> {
+    pub fn imported_path(&self, uid: &str) -> Option<&String> {
         self.uids.imported.get_or_init(|| imported_uids(&self.settings.data_dir())).get(uid)
     }
 

@@ -1,9 +1,12 @@
 //! Applies ops to documents in memory. Nothing reaches the disk until all of them have been applied and checked.
 
 mod control;
+mod dependents;
+mod follower;
 mod groups;
 mod guess;
 mod input_map;
+mod moves;
 mod nodes;
 mod op;
 mod portable;
@@ -16,60 +19,28 @@ mod signals;
 mod spatial;
 mod store;
 mod structure;
+mod transaction;
 mod trial;
 mod unused;
 mod write;
 
-use std::fs;
-use std::time::{Duration, Instant};
+use std::collections::BTreeMap;
+use std::hash::{Hash, Hasher};
+use std::rc::Rc;
 
-use anyhow::{Context, Result, bail, ensure};
-use rustc_hash::{FxHashMap, FxHashSet};
+use anyhow::{Context, Result, bail};
+use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 use serde_json::Value as Json;
 
-use crate::engine::{Property, digest};
-use crate::files::{Files, PROJECT_FILE, extension};
+use crate::engine::Property;
 use crate::scene::Scene;
 use crate::schema::Schema;
+use crate::text::Id;
 use crate::text::scan::shorten;
-use crate::text::{Dialect, Document, Id};
 use crate::tree::{Layers, Project};
-use crate::{Director, mentions};
 pub use op::OPS;
 use op::Op;
-use write::Replacement;
-
-const MOST_OPS: usize = 2000;
-/// Some MCP clients give up after a minute, and must not find the edit written after all.
-const PATIENCE: Duration = Duration::from_secs(40);
-
-/// A checked edit that has not been written. Other edits of the project wait until it is dropped.
-pub struct Edit {
-    /// The changed lines of each file that changes, by its `res://` path.
-    pub diffs: Vec<(String, Vec<String>)>,
-    /// What the ops did beyond what was asked.
-    pub notes: Vec<String>,
-    /// Lines of other files that name a node that was renamed, moved or removed.
-    pub mentions: Vec<String>,
-    replacements: Vec<Replacement>,
-    _lock: fs::File,
-}
-
-impl Edit {
-    /// Writes all the files or none; none if one has changed since it was read.
-    pub fn commit(&self) -> Result<()> {
-        write::replace_all(&self.replacements)
-    }
-
-    fn add(&mut self, project: &Project, path: &str, old: Option<String>, doc: &Document) -> Result<()> {
-        let new = doc.render();
-        if old.as_deref().unwrap_or_default() != new {
-            self.diffs.push((path.into(), doc.diff()));
-            self.replacements.push(Replacement { path: path.into(), disk: project.files.confined(path)?, old, new });
-        }
-        Ok(())
-    }
-}
+pub use transaction::Edit;
 
 /// What has properties.
 #[derive(Clone)]
@@ -91,76 +62,48 @@ struct Editor<'a> {
     departed: Vec<String>,
     /// Instances whose children lost an override or a connection.
     relieved: FxHashSet<String>,
-}
-
-impl Director {
-    /// Applies `ops` to the scene or resource at `scene_path`, and `project_set` ops to `project.godot`.
-    pub fn edit(&self, scene_path: Option<&str>, ops: &[Json]) -> Result<Edit> {
-        ensure!((1..=MOST_OPS).contains(&ops.len()), "`ops` must have from 1 to {MOST_OPS} entries");
-        let parsed = ops.iter().enumerate().map(|(at, op)| Op::parse(op).with_context(|| format!("ops[{at}]")));
-        let parsed = parsed.collect::<Result<Vec<_>>>()?;
-        let labelled = parsed.iter().enumerate().map(|(at, op)| (format!("ops[{at}] {}", op.name), op));
-        let (project_ops, scene_ops): (Vec<_>, Vec<_>) = labelled.partition(|(_, op)| op.name == "project_set");
-
-        let files = Files::open(&self.project)?;
-        fs::create_dir_all(&self.cache).with_context(|| format!("{} cannot be made", self.cache.display()))?;
-        let lock = fs::File::create(self.cache.join(digest(&files.root) + ".lock"))?;
-        lock.lock()?;
-        let (diffs, notes, mentions, replacements) = Default::default();
-        let mut edit = Edit { diffs, notes, mentions, replacements, _lock: lock };
-        let (project, started) = (Project::new(self, &files), Instant::now());
-
-        if !scene_ops.is_empty() {
-            let path = files.normalize(scene_path.context("`scene_path` is missing")?)?;
-            match extension(&path).as_str() {
-                "tscn" | "tres" => files.confined(&path)?,
-                "scn" | "res" => {
-                    bail!("{path} is binary and cannot be edited; save it as .tscn or .tres in the editor")
-                }
-                _ => bail!(
-                    "{path} is not a .tscn or .tres file. To change an imported scene, inherit it with scene_create"
-                ),
-            };
-            let old = files.read(&path)?;
-            let mut editor = Editor::new(&project, Scene::parse(&path, old.as_deref().unwrap_or_default())?);
-            if old.as_ref().is_some_and(|old| old.starts_with('\u{feff}')) {
-                editor.note(format!(
-                    "{path} starts with a byte-order mark, and Godot loads no such file; save it as plain UTF-8"
-                ));
-            }
-            editor.expect_scripts(ops);
-            for (label, op) in scene_ops {
-                ensure!(
-                    started.elapsed() < PATIENCE,
-                    "{label}: out of time, so nothing was written; send fewer ops at once"
-                );
-                editor.label.clone_from(&label);
-                editor.apply(op).context(label)?;
-            }
-            editor.finish()?;
-            edit.mentions = mentions::find(&files, &editor.scene, &editor.departed);
-            edit.notes = editor.notes;
-            edit.add(&project, &path, old, &editor.scene.doc)?;
-        }
-        if !project_ops.is_empty() {
-            let old = files.read(PROJECT_FILE)?;
-            let doc = Document::parse(old.as_deref().unwrap_or_default(), Dialect::Config).context(PROJECT_FILE)?;
-            let created = edit.replacements.first().map(|file| file.path.clone());
-            let mut settings = settings::SettingsEditor { project: &project, doc, created, notes: &mut edit.notes };
-            for (label, op) in project_ops {
-                settings.apply(op).context(label)?;
-            }
-            let doc = settings.doc;
-            edit.add(&project, PROJECT_FILE, old, &doc)?;
-        }
-        Ok(edit)
-    }
+    /// The file's own nodes as they were read.
+    first_paths: Vec<(Id, Rc<str>)>,
+    /// Nodes that got another parent and were kept where they were in the world.
+    anchored: FxHashSet<Id>,
+    /// Animations and the like in files of their own, as this scene needs them to become.
+    linked: BTreeMap<String, Scene>,
 }
 
 impl<'a> Editor<'a> {
-    fn new(project: &'a Project<'a>, scene: Scene) -> Editor<'a> {
-        let (label, notes, trials, discovered, departed, relieved) = Default::default();
-        Editor { project, scene, label, notes, trials, discovered, departed, relieved }
+    /// A file that does not exist is an empty one.
+    fn open(project: &'a Project<'a>, path: &str) -> Result<Editor<'a>> {
+        let mut scene = Scene::parse(path, project.source(path)?.unwrap_or_default())?;
+        let recovered = project.recover(&mut scene)?;
+        let first_paths = scene.own_nodes().collect();
+        let (label, notes, trials, discovered, departed, relieved, anchored, linked) = Default::default();
+        let mut editor = Editor {
+            project,
+            scene,
+            label,
+            notes,
+            trials,
+            discovered,
+            departed,
+            relieved,
+            first_paths,
+            anchored,
+            linked,
+        };
+        for (old, new) in recovered {
+            editor.note(format!("`{old}` is gone and Godot finds it by id as `{new}`, so the file now says that"));
+        }
+        Ok(editor)
+    }
+
+    /// Changes when anything does that other scenes may count on: the nodes, their order and kinds, and connections.
+    fn shape(&self) -> u64 {
+        let mut hasher = FxHasher::default();
+        for (_, section) in self.scene.doc.iter().filter(|(_, section)| matches!(section.tag(), "node" | "connection"))
+        {
+            (section.head(), section.get("script"), section.get("unique_name_in_owner")).hash(&mut hasher);
+        }
+        hasher.finish()
     }
 
     fn expect_scripts(&self, ops: &[Json]) {
@@ -204,7 +147,10 @@ impl<'a> Editor<'a> {
     }
 
     fn note(&mut self, note: String) {
-        self.notes.push(shorten(&note, 300).into());
+        let note = shorten(&note, 300).into_owned();
+        if !self.notes.contains(&note) {
+            self.notes.push(note);
+        }
     }
 
     /// The path of the node that a parameter names.

@@ -3,13 +3,14 @@
 use anyhow::{Context, Result, bail, ensure};
 use stage_value::{Value, quote};
 
+use super::moves::Moves;
 use super::op::Op;
-use super::relink::Change;
 use super::{Editor, Target};
 use crate::files::extension;
 use crate::node_path::{self, ROOT};
-use crate::scene::{creates, path_field, path_fields, path_of};
+use crate::scene::{creates, has_unique_name, path_field, path_fields, path_of};
 use crate::schema::Schema;
+use crate::stale::BACKUPS;
 use crate::text::Id;
 use crate::text::scan::Pointer;
 use crate::uid;
@@ -136,7 +137,7 @@ impl<'a> Editor<'a> {
         let path = self.own_node(op)?;
         let (parent, name) = node_path::split(&path).context("the root cannot be removed")?;
         let siblings = self.left_behind(parent, name)?;
-        self.relink(&Change::Remove(&path), None)?;
+        self.relink(&Moves::one(&path, None), None)?;
         self.remove_sections(self.scene.involving(&path))?;
         self.relieve(parent);
         self.departed.push(path.clone());
@@ -154,12 +155,12 @@ impl<'a> Editor<'a> {
         match node_path::split(&old) {
             Some((parent, _)) => {
                 self.check_vacant(parent, &name)?;
-                if self.scene.doc[id].get("unique_name_in_owner") == Some("true") {
+                if has_unique_name(&self.scene.doc[id]) {
                     self.check_unique(&old, &name)?;
                 }
-                let new = node_path::join(parent, &name);
-                self.relink(&Change::Rename(&old, &new), None)?;
-                self.repath(self.scene.involving(&old), &old, &new, false)?;
+                let moves = Moves::one(&old, Some(&node_path::join(parent, &name)));
+                self.relink(&moves, None)?;
+                self.repath(self.scene.involving(&old), &moves, false)?;
                 self.departed.push(old);
             }
             None => self.departed.push(format!("/root/{old_name}")),
@@ -168,28 +169,30 @@ impl<'a> Editor<'a> {
         self.scene.reindex()
     }
 
-    /// Rewrites the paths in these sections' headers. In a copy, the ids that back up a path would lead to the original.
-    fn repath(&mut self, ids: Vec<Id>, old: &str, new: &str, are_copies: bool) -> Result<()> {
+    /// Rewrites the paths in these sections' headers, and drops the ids behind a path that now means another node.
+    pub(super) fn repath(&mut self, ids: Vec<Id>, moves: &Moves, are_copies: bool) -> Result<()> {
         for id in ids {
-            for field in path_fields(&self.scene.doc[id]) {
-                let path = path_field(&self.scene.doc[id], field).filter(|path| node_path::within(path, old));
-                let Some(path) = path.map(|path| node_path::rebase(&path, old, new)) else { continue };
-                self.scene.doc.set_field(id, field, Some(&quote(&path)))?;
-                if are_copies {
-                    self.scene.doc.set_field(id, &format!("{field}_id_path"), None)?;
-                    self.scene.doc.set_field(id, &format!("{field}_uid_path"), None)?;
+            let section = &self.scene.doc[id];
+            let own = (section.tag() == "node").then(|| path_of(section)).and_then(|old| moves.follow(&old));
+            let own = own.as_deref().and_then(node_path::split);
+            for field in path_fields(section) {
+                let Some(old) = path_field(&self.scene.doc[id], field).map(String::from) else { continue };
+                let same_node = moves.follow(&old).unwrap_or(old.clone());
+                let new = own.filter(|_| *field == "parent").map_or(same_node.as_str(), |(parent, _)| parent);
+                if new != old {
+                    self.scene.doc.set_field(id, field, Some(&quote(new)))?;
+                }
+                let is_other_node = new != same_node || are_copies && new != old;
+                if let Some((_, backup)) = BACKUPS.iter().find(|(path, _)| path == field && is_other_node) {
+                    self.scene.doc.set_field(id, backup, None)?;
                 }
             }
+            if let Some((_, name)) = own.filter(|(_, name)| self.scene.doc[id].field("name").as_deref() != Some(name)) {
+                self.scene.doc.set_field(id, "name", Some(&quote(name)))?;
+            }
         }
-        self.relieved = self.relieved.iter().map(|path| node_path::rebase(path, old, new)).collect();
+        self.relieved = self.relieved.iter().filter_map(|path| moves.follow(path)).collect();
         Ok(())
-    }
-
-    /// Gives the top section of a moved or copied subtree its new place.
-    fn reparent(&mut self, id: Id, parent: &str, keeps_index: bool) -> Result<()> {
-        self.scene.doc.set_field(id, "parent", Some(&quote(parent)))?;
-        self.scene.doc.set_field(id, "parent_id_path", None)?;
-        if keeps_index { Ok(()) } else { self.scene.doc.set_field(id, "index", None) }
     }
 
     pub(super) fn node_move(&mut self, op: &Op) -> Result<()> {
@@ -206,34 +209,35 @@ impl<'a> Editor<'a> {
         self.check_vacant(&parent, name)?;
         let (new, siblings) = (node_path::join(&parent, name), self.child_names(&parent)?);
         let schema = self.node_schema(&old)?;
-        let frames = match op.flag("keep_local")? {
-            true => None,
-            false => self.frame_under(old_parent, &schema)?.zip(self.frame_under(&parent, &schema)?),
-        };
+        let world = if op.flag("keep_local")? { None } else { self.world_to_keep(&old, &parent, &schema)? };
         let reach = self.implied_reach(&old, &schema)?;
         let id = self.writable_section(&Target::Node(old.clone()))?;
 
-        self.relink(&Change::Move(&old, &new), None)?;
+        let moves = Moves::one(&old, Some(&new));
+        self.relink(&moves, None)?;
         self.open_instances(&parent)?;
         let (sections, end) = (self.scene.subtree(&old), self.end_of_subtree(&parent));
         self.scene.doc.relocate(&sections, end);
-        self.repath(self.scene.involving(&old), &old, &new, false)?;
+        self.repath(self.scene.involving(&old), &moves, false)?;
         // The editor gives every node of an inherited scene an index.
         let inherits = self.scene.node(ROOT).is_some_and(|root| self.scene.doc[root].raw_field("instance").is_some());
-        self.reparent(id, &parent, inherits)?;
+        if !inherits {
+            self.scene.doc.set_field(id, "index", None)?;
+        }
         self.scene.reindex()?;
         self.place(&new, siblings, op.int("index")?.unwrap_or(-1))?;
         left_behind.map_or(Ok(()), |siblings| self.restore_order(old_parent, &siblings))?;
         self.relieve(old_parent);
 
         if let Some((key, end)) = reach {
-            let value = Value::NodePath(node_path::relative(&new, &node_path::rebase(&end, &old, &new)));
+            let value = Value::NodePath(node_path::relative(&new, &moves.follow(&end).unwrap_or(end)));
             let target = Target::Node(new.clone());
             self.unstore(&target, key)?;
             self.store_plain(&target, &schema, key, &value)?;
         }
-        if let Some((from, to)) = frames {
-            self.keep_in_place(&new, &schema, from, to)?;
+        if let Some(world) = world {
+            self.put_in_world(&new, &schema, world)?;
+            self.anchored.insert(id);
         }
         self.departed.push(old.clone());
         Ok(())
@@ -265,10 +269,10 @@ impl<'a> Editor<'a> {
             copies.push(self.scene.doc.insert(position, section.body())?);
         }
         // The copies still have the originals' paths, which is what their NodePaths start from.
-        self.relink(&Change::Copy(&old, &new), Some(&copies))?;
-        self.repath(copies.clone(), &old, &new, true)?;
-        self.reparent(copies[0], &parent, false)?;
-        self.scene.doc.set_field(copies[0], "name", Some(&quote(&name)))?;
+        let moves = Moves::one(&old, Some(&new));
+        self.relink(&moves, Some(&copies))?;
+        self.repath(copies.clone(), &moves, true)?;
+        self.scene.doc.set_field(copies[0], "index", None)?;
         for &id in copies[..nodes.len()].iter() {
             if creates(&self.scene.doc[id]) {
                 self.scene.doc.unset(id, "unique_name_in_owner")?;

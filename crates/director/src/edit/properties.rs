@@ -202,11 +202,8 @@ impl<'a> Editor<'a> {
                 self.check_unique(path, node_path::split(path).map_or("", |(_, name)| name))?;
             }
             Value::NodePath(text) => {
-                let unique = |name: &str| self.scene.unique_names().remove(name);
-                let end = node_path::resolve(path, node_path::split_subnames(text).0, &unique);
-                if end.is_some_and(|end| {
-                    !end.starts_with("..") && !self.project.exists(&self.scene, &end).unwrap_or(true)
-                }) {
+                let end = self.project.resolve(&self.scene, path, node_path::split_subnames(text).0);
+                if end.is_some_and(|end| !end.starts_with("..") && self.project.lacks(&self.scene, &end)) {
                     self.note(format!(
                         "{path}:{key} leads to no node yet; a NodePath starts at the node that holds it"
                     ));
@@ -218,7 +215,7 @@ impl<'a> Editor<'a> {
     }
 
     pub(super) fn check_unique(&self, path: &str, name: &str) -> Result<()> {
-        match self.scene.unique_names().get(name) {
+        match self.project.unique_node(&self.scene, node_path::ROOT, name) {
             Some(other) if other != path => bail!("%{name} is already `{other}`"),
             _ => Ok(()),
         }

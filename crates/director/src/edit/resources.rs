@@ -141,7 +141,7 @@ impl Editor<'_> {
             }
             Value::Object { classes, object: Object::Node(given) } => {
                 let Target::Node(from) = owner else { bail!("a resource cannot hold a node") };
-                let relative = node_path::resolve(from, &given, &|_| None).filter(|_| given.starts_with(".."));
+                let relative = node_path::resolve_plain(from, &given).filter(|_| given.starts_with(".."));
                 let to = self.project.find(&self.scene, relative.as_ref().unwrap_or(&given))?;
                 self.node_schema(&to)?.require(&classes)?;
                 Value::NodePath(node_path::relative(from, &to))

@@ -61,7 +61,7 @@ impl Editor<'_> {
     }
 
     /// After a change of script: its variables must follow its line, and those that it lacks would be lost unseen.
-    fn refit_variables(&mut self, target: &Target, schema: &Schema) -> Result<()> {
+    pub(super) fn refit_variables(&mut self, target: &Target, schema: &Schema) -> Result<()> {
         let (Some(id), Ok(script)) = (self.section(target), schema.script_class()) else { return Ok(()) };
         if schema.has_dynamic_script() {
             return Ok(());
@@ -82,8 +82,10 @@ impl Editor<'_> {
             };
             if script.and_then(|script| script.property(&key)).is_some_and(|property| property.stored && fits(property))
             {
-                self.scene.doc.unset(id, &key)?;
-                self.write(id, schema, &key, &raw)?;
+                if self.scene.doc[id].get("script").is_some() {
+                    self.scene.doc.unset(id, &key)?;
+                    self.write(id, schema, &key, &raw)?;
+                }
             } else {
                 self.unstore(target, &key)?;
                 self.note(format!("Removed {key} = {raw}, which {schema} does not export with that type"));

@@ -32,9 +32,7 @@ impl Editor<'_> {
     fn connections(&self, from: &str, signal: &str) -> Result<Vec<(&Scene, Id, Connection)>> {
         let mut found = Vec::new();
         for layer in self.project.layers(&self.scene, from)?.0 {
-            let top =
-                if layer.path == node_path::ROOT { from } else { from.strip_suffix(&layer.path).unwrap_or_default() };
-            let top = Some(top.trim_end_matches('/')).filter(|top| !top.is_empty()).unwrap_or(node_path::ROOT);
+            let top = layer.top(from);
             for (id, connection) in layer.scene.connections().map(|(id, section)| (id, Connection::read(section))) {
                 if connection.from == layer.path && connection.signal == signal {
                     found.push((

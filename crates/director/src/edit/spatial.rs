@@ -94,7 +94,10 @@ impl<'a> Editor<'a> {
         if !is_3d && !child.extends("Node2D") {
             return Ok(None);
         }
-        for path in node_path::upwards(parent) {
+        // Godot puts a node whose parent is gone under the root.
+        let is_gone = |path: &&str| self.project.lacks(&self.scene, path);
+        let orphaned = node_path::upwards(parent).find(is_gone).map(|_| node_path::ROOT);
+        for path in node_path::upwards(parent).take_while(|path| !is_gone(path)).chain(orphaned) {
             let (schema, layers) = (self.node_schema(path)?, self.project.layers(&self.scene, path)?);
             match is_3d {
                 true if schema.extends("Node3D") => deep = Spatial::of(&layers).affine * deep,
@@ -109,23 +112,36 @@ impl<'a> Editor<'a> {
         Ok(Some(if is_3d { Frame::Spatial(deep) } else { Frame::Planar(flat) }))
     }
 
-    /// Keeps a node where it was in the world, after it went from one parent's frame to another's.
-    pub(super) fn keep_in_place(&mut self, path: &str, schema: &Schema<'a>, from: Frame, to: Frame) -> Result<()> {
+    /// Where a node is in the world, if going under `parent` would take it from there.
+    pub(super) fn world_to_keep(&mut self, path: &str, parent: &str, schema: &Schema) -> Result<Option<Frame>> {
+        let from = self.frame_under(node_path::split(path).unwrap_or_default().0, schema)?;
+        match from.zip(self.frame_under(parent, schema)?) {
+            Some((from, to)) if from != to => return self.frame_under(path, schema),
+            None if schema.extends("CanvasItem") => self.note(format!(
+                "`{path}` keeps its local position, and may be elsewhere on screen: a Control's place is known only in the game"
+            )),
+            _ => {}
+        }
+        Ok(None)
+    }
+
+    /// Gives a node the transform that puts it at `world` under its present parent.
+    pub(super) fn put_in_world(&mut self, path: &str, schema: &Schema<'a>, world: Frame) -> Result<()> {
         let target = Target::Node(path.into());
         let layers = self.layers(&target)?;
-        if from == to || layers.get("top_level").is_some_and(|(_, raw)| raw == "true") {
+        if layers.get("top_level").is_some_and(|(_, raw)| raw == "true") {
             return Ok(());
         }
         let flattened = "the new parent has a scale of 0; pass keep_local";
-        match (from, to) {
-            (Frame::Spatial(from), Frame::Spatial(to)) => {
+        match (world, self.frame_under(node_path::split(path).unwrap_or_default().0, schema)?) {
+            (Frame::Spatial(world), Some(Frame::Spatial(to))) => {
                 let mut spatial = Spatial::of(&layers);
-                spatial.affine = to.inverse() * from * spatial.affine;
+                spatial.affine = to.inverse() * world;
                 ensure!(spatial.affine.is_finite(), flattened);
                 self.store_spatial(&target, schema, &spatial, 12)
             }
-            (Frame::Planar(from), Frame::Planar(to)) => {
-                let local = to.inverse() * from * planar(&layers);
+            (Frame::Planar(world), Some(Frame::Planar(to))) => {
+                let local = to.inverse() * world;
                 ensure!(local.is_finite(), flattened);
                 self.store_planar(&target, schema, local)
             }

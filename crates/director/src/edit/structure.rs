@@ -39,12 +39,8 @@ impl Editor<'_> {
     /// The instances that a node is inside of, up to the first that this file makes.
     fn enclosing_instances(&self, path: &str) -> Result<Vec<String>> {
         let layers = self.project.layers(&self.scene, path)?;
-        let (mut instances, mut inner) = (Vec::new(), layers.0.iter().skip(1));
-        // Each further layer was entered through an instance, whose path is what the layer's own leaves over.
-        while let Some(layer) = inner.next().filter(|layer| layer.path != ROOT) {
-            let top = path.strip_suffix(&layer.path).unwrap_or_default().trim_end_matches('/');
-            instances.extend((!top.is_empty()).then(|| top.to_owned()));
-        }
+        let tops = layers.0.iter().take_while(|layer| layer.path != ROOT).map(|layer| layer.top(path));
+        let mut instances: Vec<String> = tops.filter(|top| *top != ROOT).map(str::to_owned).collect();
         instances.dedup();
         Ok(instances)
     }

@@ -42,6 +42,8 @@ pub struct Engine<'a> {
     table: OnceCell<Table>,
     global_classes: OnceCell<Vec<GlobalClass>>,
     classes: FrozenMap<String, Box<Class>>,
+    /// Why a binary file does not load, so that a call asks only once.
+    unloadable: FrozenMap<String, String>,
     /// Scripts that this call may ask about, so that one start of Godot serves them all.
     expected: RefCell<Vec<String>>,
 }
@@ -65,6 +67,7 @@ impl<'a> Engine<'a> {
             table: OnceCell::new(),
             global_classes: OnceCell::new(),
             classes: FrozenMap::new(),
+            unloadable: FrozenMap::new(),
             expected: RefCell::default(),
         }
     }
@@ -221,6 +224,9 @@ impl<'a> Engine<'a> {
             return Ok(file);
         }
         let unloaded = |cause: &str| MayNeedImport(format!("Godot cannot load {path}: {cause}"));
+        if let Some(cause) = self.unloadable.get(path) {
+            return Err(unloaded(cause).into());
+        }
         // What Godot loads is the imported copy, which the `.import` file names.
         let settings = self.files.read(&format!("{path}.import"))?.unwrap_or_default();
         let copy = settings.lines().find_map(|line| line.strip_prefix("path=")).map(|copy| copy.trim_matches('"'));
@@ -230,7 +236,7 @@ impl<'a> Engine<'a> {
         let sources = self.stamps([path].into_iter().chain(copy).map(str::to_owned));
         let cached = Cached { sources, answer: self.ask::<BinaryFile>("file", &[path])?.pop().unwrap_or_default() };
         if let Some(cause) = &cached.answer.error {
-            return Err(unloaded(cause).into());
+            return Err(unloaded(self.unloadable.insert(path.into(), cause.clone())).into());
         }
         remember(&self.cache_path("file", path)?, &serde_json::to_string(&cached)?);
         Ok(cached.answer)

@@ -18,6 +18,7 @@ use crate::tree::{Layers, Project};
 const SHORTEST_RUN: usize = 4;
 /// How many of the top node's values come before its children.
 const FIRST_VALUES: usize = 12;
+const FIRST_WARNINGS: usize = 3;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Phase {
@@ -55,6 +56,7 @@ pub fn outline<'a>(
     let mut builder = Builder { project, scene, outline, most_steps, queues: Default::default() };
     builder.queue_connections(&top);
     builder.queues[0].push_back(Task::Node { path: top, parent: 0, index: 0, similar: None });
+    builder.queue_warnings();
     builder.run()
 }
 
@@ -83,6 +85,19 @@ impl Builder<'_> {
         self.outline
     }
 
+    /// Of every file that the tree comes from. The first few go before the top node's children.
+    fn queue_warnings(&mut self) {
+        for scene in self.project.scenes() {
+            let clashes = self.project.clashes(scene).into_iter().map(|(_, clash)| clash);
+            for warning in scene.warnings.iter().cloned().chain(clashes) {
+                let phase =
+                    if self.outline.warning_count < FIRST_WARNINGS { Phase::OwnNodes } else { Phase::Inherited };
+                self.queues[phase as usize].push_back(Task::Step(Step::Warning(format!("{}: {warning}", scene.path))));
+                self.outline.warning_count += 1;
+            }
+        }
+    }
+
     /// The connections from or to nodes under `top`, in this file and in those that `top` comes from.
     fn queue_connections(&mut self, top: &str) {
         let layers = self.project.layers(self.scene, top).map_or(Vec::new(), |layers| layers.0);
@@ -94,8 +109,7 @@ impl Builder<'_> {
                 if !ends.iter().any(|end| node_path::within(end, &layer.path)) {
                     continue;
                 }
-                let [from, to] =
-                    ends.map(|end| node_path::resolve(top, &node_path::relative(&layer.path, &end), &|_| None));
+                let [from, to] = ends.map(|end| node_path::resolve_plain(top, &node_path::relative(&layer.path, &end)));
                 let mut fields = json!({"from": from, "signal": section.field("signal"), "to": to, "method": section.field("method")});
                 let shown = Shown { files: self.project.files, path: &self.scene.path, longest: 200 };
                 for extra in ["flags", "unbinds", "binds"] {
@@ -130,9 +144,12 @@ impl Builder<'_> {
         let shown = Shown { files: project.files, path: &scene.path, longest: if row == 0 { 2000 } else { 240 } };
         let instance = layers.sections().find_map(|(scene, section)| project.instanced(scene, section).ok()?);
         let groups = layers.groups();
+        let is_placeholder =
+            layers.sections().any(|(scene, node)| !scene.imported && node.raw_field("instance_placeholder").is_some());
         let about = [
             ("class", layers.class().map(|class| json!(class))),
             (if path == ROOT { "inherits" } else { "instance" }, instance.map(|file| json!(file))),
+            ("placeholder", is_placeholder.then_some(json!(true))),
             // The file that makes the node, where that is not the nearest instance above it.
             ("from", self.change_of_origin(&path, &layers, row == 0).map(|file| json!(file))),
             ("script", shown.script(&layers).map(|script| json!(script))),

@@ -22,6 +22,7 @@ pub(super) enum Step {
     Node(usize),
     Value(usize, String, Json),
     Connection(Json),
+    Warning(String),
 }
 
 #[derive(Default)]
@@ -36,6 +37,7 @@ pub struct Outline {
     /// Under the top node, at any depth.
     pub(super) descendants: usize,
     pub(super) connection_count: usize,
+    pub(super) warning_count: usize,
     pub(super) is_complete: bool,
 }
 
@@ -67,7 +69,7 @@ impl Outline {
     pub fn render(&self, steps: usize) -> Fields {
         let mut values: Vec<Fields> = vec![Fields::new(); self.rows.len()];
         let (mut children, mut connections) = (vec![Vec::new(); self.rows.len()], Vec::new());
-        let mut row_count = 0;
+        let (mut row_count, mut warnings) = (0, Vec::new());
         for step in &self.steps[..=steps] {
             match step {
                 Step::Node(row) => {
@@ -76,6 +78,7 @@ impl Outline {
                 }
                 Step::Value(row, key, value) => drop(values[*row].insert(key.clone(), value.clone())),
                 Step::Connection(fields) => connections.push(fields.clone()),
+                Step::Warning(text) => warnings.push(text.clone()),
             }
         }
         children.iter_mut().for_each(|rows| rows.sort_by_key(|row| self.rows[*row].index));
@@ -89,7 +92,9 @@ impl Outline {
                 self.rows[..row_count].iter().map(|row| row.value_count).sum::<usize>().saturating_sub(shown_values),
             ),
             ("connections", self.connection_count - connections.len()),
+            ("warnings", self.warning_count - warnings.len()),
         ];
+        reply.extend((!warnings.is_empty()).then(|| ("warnings".into(), warnings.into())));
         reply.extend((!connections.is_empty()).then(|| ("connections".into(), connections.into())));
         if steps < self.step_count() || !self.is_complete {
             reply.insert("truncated".into(), true.into());

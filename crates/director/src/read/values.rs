@@ -108,7 +108,7 @@ impl Shown<'_> {
             Value::Int(whole) => (*whole).into(),
             Value::Float(float) => number(*float),
             Value::NodePath(path) => {
-                base.and_then(|base| node_path::resolve(base, path, &|_| None)).unwrap_or(path.clone()).into()
+                base.and_then(|base| node_path::resolve_plain(base, path)).unwrap_or(path.clone()).into()
             }
             Value::String(text) | Value::StringName(text) => text.as_str().into(),
             Value::Math(_, numbers) => numbers.iter().copied().map(number).collect(),

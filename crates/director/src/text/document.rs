@@ -13,7 +13,7 @@ use super::{Dialect, Section};
 /// Names a section for as long as the document lives, wherever it moves.
 pub type Id = usize;
 
-const BYTE_ORDER_MARK: &str = "\u{feff}";
+pub const BYTE_ORDER_MARK: &str = "\u{feff}";
 
 pub struct Document {
     dialect: Dialect,
@@ -26,7 +26,6 @@ pub struct Document {
     /// The sections that were added, removed, moved or given another header since an index last asked.
     unindexed: FxHashSet<Id>,
     order: Vec<Id>,
-    prefix: &'static str,
     /// Blank lines and comments after the last section.
     tail: String,
     newline: &'static str,
@@ -43,8 +42,8 @@ impl Index<Id> for Document {
 
 impl Document {
     pub fn parse(source: &str, dialect: Dialect) -> Result<Document> {
-        let prefix = if source.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK } else { "" };
-        let source = &source[prefix.len()..];
+        // Godot reads the mark as part of the first word, so it is not written again.
+        let source = source.strip_prefix(BYTE_ORDER_MARK).unwrap_or(source);
         let line_at = |at: usize| memchr::memchr_iter(b'\n', &source.as_bytes()[..at]).count() + 1;
         if let Some(at) = conflict_mark(source.as_bytes()) {
             bail!("line {}: there is a merge conflict; resolve it first", line_at(at));
@@ -71,7 +70,6 @@ impl Document {
             originals: FxHashMap::default(),
             moved: FxHashSet::default(),
             unindexed: FxHashSet::default(),
-            prefix,
             tail: source[at..].to_owned(),
             newline,
             ends_in_newline,
@@ -80,7 +78,6 @@ impl Document {
 
     pub fn render(&self) -> String {
         let mut text = String::with_capacity(self.iter().map(|(_, section)| section.text().len()).sum::<usize>() + 8);
-        text.push_str(self.prefix);
         text.extend(self.iter().map(|(_, section)| section.text()));
         if !self.ends_in_newline && text.ends_with(self.newline) {
             text.truncate(text.len() - self.newline.len());

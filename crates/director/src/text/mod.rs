@@ -5,5 +5,5 @@ mod document;
 pub mod scan;
 mod section;
 
-pub use document::{Document, Id};
+pub use document::{BYTE_ORDER_MARK, Document, Id};
 pub use section::{Dialect, Section, scan_assignment};

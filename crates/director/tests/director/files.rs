@@ -2,7 +2,7 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::support::{LEVEL, Project, add, set};
+use crate::support::{LEVEL, Project, add, assert_noted, set};
 
 #[test]
 fn one_property_is_one_line_and_nothing_is_no_byte() {
@@ -26,7 +26,7 @@ fn one_property_is_one_line_and_nothing_is_no_byte() {
 }
 
 #[test]
-fn line_ends_marks_and_odd_names_are_kept() {
+fn line_ends_and_odd_names_are_kept() {
     let project = Project::new();
     let clean = project.text(LEVEL).replace(" unique_id=1]", "]");
     let ops = json!([
@@ -38,13 +38,22 @@ fn line_ends_marks_and_odd_names_are_kept() {
     project.write(LEVEL, &clean);
     project.edit(LEVEL, ops.clone());
     let expected = project.text(LEVEL);
-    let savers: [fn(&str) -> String; 3] =
-        [|text| text.replace('\n', "\r\n"), |text| format!("\u{feff}{text}"), |text| text.trim_end().into()];
+    let savers: [fn(&str) -> String; 2] = [|text| text.replace('\n', "\r\n"), |text| text.trim_end().into()];
     for save in savers {
         project.write("уровень 1.tscn", &save(&clean));
         project.edit("res://уровень 1.tscn", ops.clone());
         assert_eq!(project.text("уровень 1.tscn"), save(&expected));
     }
+}
+
+#[test]
+fn a_byte_order_mark_is_reported_and_an_edit_removes_it() {
+    let project = Project::new();
+    project.write(LEVEL, &format!("\u{feff}{}", project.text(LEVEL)));
+    let warnings = project.read(stage_director::Query { path: LEVEL, ..Default::default() })["warnings"].take();
+    assert!(warnings[0].as_str().unwrap().contains("byte-order mark"));
+    assert_noted(project.edit(LEVEL, json!([set("Player", json!({"speed": 6}))])), &["byte-order mark"]);
+    assert_eq!(project.load(&[LEVEL], &["speed"])[LEVEL]["Player"]["speed"], 6.0);
 }
 
 #[test]

@@ -1,14 +1,12 @@
 use serde_json::json;
 
-use crate::support::{LEVEL, Project, add, paths, set};
+use crate::support::{LEVEL, Project, add, assert_noted, paths, remove, rename, reparent, set};
 
 #[test]
 fn an_edit_and_its_inverse_give_back_the_file() {
     let project = Project::new();
     let before = project.text(LEVEL);
     let connection = |op| json!({"op": op, "from": "Player", "signal": "hit", "to": "Enemy", "method": "on_hit"});
-    let rename = |node, name| json!({"op": "node_rename", "node": node, "name": name});
-    let remove = |node| json!({"op": "node_remove", "node": node});
     for (edit, inverse) in [
         (set("Player", json!({"position": [9, 9, 9]})), set("Player", json!({"position": [1, 2, 3]}))),
         (set("Wall", json!({"visible": false})), set("Wall", json!({"visible": true}))),
@@ -92,11 +90,7 @@ fn an_inherited_scene_overrides_and_extends_its_base() {
     assert_eq!(loaded["Enemy/Pet"]["connections"].as_array().unwrap().len(), 2);
 
     let mentions = project.edit("enemy.tscn", json!([{"op": "node_rename", "node": "Body", "name": "Torso"}])).mentions;
-    assert_eq!(mentions.len(), 2, "{mentions:?}");
-    assert!(
-        mentions[0].starts_with("res://actor.gd:23: $Body/Mesh") && mentions[1].starts_with("res://hard.tscn:"),
-        "{mentions:?}"
-    );
+    assert_eq!(mentions, ["res://actor.gd:23: $Body/Mesh.hide()"]);
 }
 
 #[test]
@@ -115,4 +109,16 @@ fn a_moved_2d_node_stays_where_it_was() {
     assert_eq!(loaded["Arm/Kept"]["global_position"], "(5.0, 5.0)");
     assert_eq!(loaded["Arm/Kept"]["global_transform:x"], "(1.0, 0.0)");
     assert_eq!(loaded["Arm/Carried"]["global_position"], "(0.0, 10.0)");
+}
+
+#[test]
+fn a_move_that_cannot_keep_the_place_says_so() {
+    let project = Project::new();
+    let ops = json!([
+        {"op": "scene_create", "type": "Node2D"},
+        add(".", "Control", "Panel", json!({"position": [50, 0]})),
+        add(".", "Node2D", "Dot", json!({})),
+        reparent("Dot", "Panel"),
+    ]);
+    assert_noted(project.edit("flat.tscn", ops), &["`Dot` keeps its local position"]);
 }

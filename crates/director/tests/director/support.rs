@@ -66,6 +66,13 @@ impl Project {
     /// By scene and node path: what Godot loads. Any error or warning fails the test.
     #[track_caller]
     pub fn load(&self, scenes: &[&str], properties: &[&str]) -> Json {
+        let (loaded, complaints) = self.load_anyhow(scenes, properties);
+        assert_eq!(complaints, "");
+        loaded
+    }
+
+    /// What Godot loads, and its errors and warnings.
+    pub fn load_anyhow(&self, scenes: &[&str], properties: &[&str]) -> (Json, String) {
         self.write("wanted.json", &json!({"scenes": scenes, "properties": properties}).to_string());
         // What an import would write, without its seconds.
         let class = |name, base, path| {
@@ -82,8 +89,7 @@ impl Project {
             .args(["--headless", "--script", "res://dump.gd", "--log-file", "godot.log"])
             .current_dir(self.folder.path());
         let output = command.env("XDG_DATA_HOME", self.path(".godot")).output().unwrap();
-        assert_eq!(String::from_utf8_lossy(&output.stderr), "");
-        serde_json::from_str(&self.text("dump.json")).unwrap()
+        (serde_json::from_str(&self.text("dump.json")).unwrap(), String::from_utf8_lossy(&output.stderr).into())
     }
 }
 
@@ -93,6 +99,29 @@ pub fn set(node: &str, properties: Json) -> Json {
 
 pub fn add(parent: &str, class: &str, name: &str, properties: Json) -> Json {
     json!({"op": "node_add", "parent": parent, "type": class, "name": name, "properties": properties})
+}
+
+pub fn rename(node: &str, name: &str) -> Json {
+    json!({"op": "node_rename", "node": node, "name": name})
+}
+
+pub fn remove(node: &str) -> Json {
+    json!({"op": "node_remove", "node": node})
+}
+
+pub fn reparent(node: &str, parent: &str) -> Json {
+    json!({"op": "node_move", "node": node, "parent": parent})
+}
+
+pub fn connect(from: &str, signal: &str, to: &str, method: &str) -> Json {
+    json!({"op": "signal_connect", "from": from, "signal": signal, "to": to, "method": method})
+}
+
+#[track_caller]
+pub fn assert_noted(edit: Edit, words: &[&str]) {
+    for words in words {
+        assert!(edit.notes.iter().any(|note| note.contains(words)), "no {words:?} in {:#?}", edit.notes);
+    }
 }
 
 pub fn paths(scene: &Json) -> Vec<&str> {

@@ -1,0 +1,107 @@
+//! What becomes of a NodePath, or of a resource that holds some, when nodes change places.
+
+use std::borrow::Cow;
+use std::convert::Infallible;
+
+use stage_value::quote;
+
+use super::moves::Moves;
+use crate::node_path::{self, split_subnames};
+use crate::scene::Scene;
+use crate::text::Section;
+use crate::text::scan::{self, Pointer, replace_links, sole_link};
+use crate::tree::Project;
+
+enum Fate {
+    Stays,
+    Becomes(String),
+    Dangles,
+}
+
+/// `scene` is as it was before the `moves`.
+pub struct Follower<'a> {
+    pub project: &'a Project<'a>,
+    pub scene: &'a Scene,
+    pub moves: &'a Moves,
+    /// The nodes stay, and their copies go. A `%Name` then still means the original.
+    pub is_copy: bool,
+}
+
+impl Follower<'_> {
+    /// What becomes of the NodePath `text`, read from `base`.
+    fn fate(&self, base: &str, text: &str) -> Fate {
+        let (nodes, subnames) = split_subnames(text);
+        let Some(end) = self.project.resolve(self.scene, base, nodes).filter(|_| !nodes.is_empty()) else {
+            return Fate::Stays;
+        };
+        let Some(new_end) = self.moves.follow(&end) else { return Fate::Dangles };
+        let new_base = self.moves.follow(base).unwrap_or(base.into());
+        let new = self.same_way(base, &new_base, nodes).unwrap_or_else(|| node_path::relative(&new_base, &new_end));
+        if new == nodes { Fate::Stays } else { Fate::Becomes(new + subnames) }
+    }
+
+    /// The path through the same nodes by their new names, if each step still leads to the next.
+    fn same_way(&self, base: &str, new_base: &str, nodes: &str) -> Option<String> {
+        let (mut old, mut new) = (base.to_owned(), new_base.to_owned());
+        let names = nodes.split('/').map(|name| {
+            old = self.project.resolve(self.scene, &old, name)?;
+            let wanted = self.moves.follow(&old)?;
+            let name = match (name, node_path::split(&wanted)) {
+                ("" | "." | "..", _) | (_, None) => name.to_owned(),
+                (_, Some((_, own))) => [if name.starts_with('%') { "%" } else { "" }, own].concat(),
+            };
+            new = node_path::step(&new, &name, &|_, _| Some(if self.is_copy { &old } else { &wanted }.clone()))?;
+            (new == wanted).then_some(name)
+        });
+        Some(names.collect::<Option<Vec<_>>>()?.join("/"))
+    }
+
+    /// `text` with its NodePaths mended, and those that dangle emptied.
+    pub fn mend(&self, base: &str, text: &str) -> String {
+        let Ok(mended) = replace_links(text, |link| {
+            Ok::<_, Infallible>(match (link.kind == Pointer::NodePath).then(|| self.fate(base, &link.target)) {
+                Some(Fate::Becomes(path)) => Some(Pointer::NodePath.spell(&path)),
+                Some(Fate::Dangles) => Some(Pointer::NodePath.spell("")),
+                _ => None,
+            })
+        });
+        mended
+    }
+
+    pub fn dangles(&self, base: &str, raw: &str) -> bool {
+        sole_link(raw).is_some_and(|link| {
+            link.kind == Pointer::NodePath && matches!(self.fate(base, &link.target), Fate::Dangles)
+        })
+    }
+
+    /// An animation's or replication's text, without the numbered entries whose node is gone.
+    pub fn mend_resource(&self, base: &str, resource: &Section) -> String {
+        fn numbered(key: &str) -> Option<(&str, usize, &str)> {
+            let mut parts = key.splitn(3, '/');
+            Some((parts.next()?, parts.next()?.parse().ok()?, parts.next()?))
+        }
+        let dead = resource.properties().filter(|(key, raw)| key.ends_with("/path") && self.dangles(base, raw));
+        let dead: Vec<usize> = dead.filter_map(|(key, _)| Some(numbered(&key)?.1)).collect();
+        let filters =
+            resource.get("filters").filter(|raw| !raw.contains("NodePath(")).map(scan::strings).unwrap_or_default();
+        let mended = filters.iter().filter_map(|filter| match self.fate(base, filter) {
+            Fate::Stays => Some(filter.clone()),
+            Fate::Becomes(path) => Some(path),
+            Fate::Dangles => None,
+        });
+        let mended: Vec<String> = mended.collect();
+        if mended != filters {
+            let quoted: Vec<String> = mended.iter().map(|filter| quote(filter)).collect();
+            return resource.with_value("filters", &format!("[{}]", quoted.join(", "))).unwrap_or_default();
+        }
+        let renumbered = resource.with_keys(|key| match numbered(&key).filter(|_| !dead.is_empty()) {
+            Some((_, number, _)) if dead.contains(&number) => None,
+            Some((list, number, rest)) => Some(Cow::Owned(format!(
+                "{list}/{}/{rest}",
+                number - dead.iter().filter(|gone| **gone < number).count()
+            ))),
+            None => Some(key),
+        });
+        self.mend(base, &renumbered)
+    }
+}
