@@ -154,6 +154,11 @@ impl<'a> Schema<'a> {
         self.script_class().ok().flatten().is_some_and(|script| script.methods.contains_key("_get_property_list"))
     }
 
+    pub fn has_setter(&self, key: &str) -> bool {
+        self.native(key).is_none()
+            && self.script_class().ok().flatten().is_some_and(|script| script.setters.iter().any(|name| name == key))
+    }
+
     /// The value, in Godot's text, that a property has when no file sets it.
     pub fn default(&self, key: &str) -> Option<&'a str> {
         let source = self.script_source();

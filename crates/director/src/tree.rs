@@ -81,6 +81,11 @@ impl<'a> Layers<'a> {
         values
     }
 
+    /// Whether the property's NodePaths stand for nodes.
+    pub fn holds_nodes(&self, key: &str) -> bool {
+        self.sections().any(|(_, section)| string_list(section, "node_paths").iter().any(|name| name == key))
+    }
+
     pub fn class(&self) -> Option<Cow<'a, str>> {
         self.sections().find_map(|(_, section)| section.field("type"))
     }

@@ -60,6 +60,9 @@ impl<'a> Editor<'a> {
         let layers = self.layers(&target)?;
         let is_free = layers.get("top_level").is_some_and(|(_, raw)| raw == "true");
         if let Some(parent) = parent.as_ref().filter(|parent| places && !is_free && parent.extends("Container")) {
+            if self.is_as_shown(&target, key, given)? {
+                return Ok(true);
+            }
             bail!("its parent, a {}, lays it out; set custom_minimum_size or size_flags_* instead", parent.class());
         }
         let (anchors, mut offsets) = (sides(&layers, "anchor"), sides(&layers, "offset"));

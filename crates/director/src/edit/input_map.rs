@@ -4,12 +4,11 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value as Json;
 use stage_value::{Kind, Object, Type, Value, convert};
 
+use super::action::{Action, Event, NEW_ACTION};
 use super::op::{Fields, list, object};
 use super::settings::SettingsEditor;
-use super::store::same;
 use crate::did_you_mean;
 use crate::schema::Schema;
-use crate::text::scan::decode;
 
 const MOUSE_BUTTONS: &str = "left:1,right,middle,wheel_up,wheel_down,wheel_left,wheel_right,xbutton1,xbutton2";
 const JOY_BUTTONS: &str = "a,b,x,y,back,guide,start,left_stick,right_stick,left_shoulder,right_shoulder,dpad_up,dpad_down,\
@@ -22,7 +21,7 @@ fn named_number(given: &Json, names: &str) -> Result<Json> {
 }
 
 impl SettingsEditor<'_> {
-    /// `given` is a list of events, or `{"deadzone": …, "events": […]}`.
+    /// `given` is a list of events, or has some of `events`, `remove` and `deadzone`.
     pub(super) fn set_action(&mut self, action: &str, given: &Json) -> Result<()> {
         ensure!(
             !action.is_empty() && !action.contains(['/', ':', '=', '\\', '"']),
@@ -31,36 +30,52 @@ impl SettingsEditor<'_> {
         if given.is_null() || given == "null" {
             return self.remove("input", action);
         }
-        let fields =
-            object(given).ok().filter(|fields| fields.contains_key("events") || fields.contains_key("deadzone"));
-        let fields = fields.unwrap_or_else(|| Fields::from_iter([("events".into(), given.clone())]));
-        let mut entries = match self.held("input", action).map(decode) {
-            Some(Ok(Value::Dictionary { entries, .. })) => entries,
-            _ => vec![
-                (Value::String("deadzone".into()), Value::Float(0.2)),
-                (Value::String("events".into()), Value::array(Vec::new())),
-            ],
-        };
-        let raw_before = self.held("input", action).map(str::to_owned);
-        for (key, given) in &fields {
-            let value = match key.as_str() {
-                "deadzone" => convert(given, &Type::of(Kind::Float))?,
-                "events" => Value::array(list(given).iter().map(|event| self.event(event)).collect::<Result<_>>()?),
-                _ => bail!("an action has `events` and `deadzone`, not `{key}`"),
+        let is_action = |fields: &Fields| ["events", "deadzone", "remove"].iter().any(|key| fields.contains_key(*key));
+        let fields = object(given)
+            .ok()
+            .filter(is_action)
+            .unwrap_or_else(|| Fields::from_iter([("events".into(), given.clone())]));
+        let default = self.project.engine.settings()?.defaults.get(&format!("input/{action}")).map(String::as_str);
+        let before = Action::parse(self.held("input", action).or(default).unwrap_or(NEW_ACTION))?;
+        let built_in = Action::parse(default.unwrap_or(NEW_ACTION))?.events;
+        let mut after = before.clone();
+        if let Some(key) = fields.keys().find(|key| !matches!(key.as_str(), "events" | "deadzone" | "remove")) {
+            bail!("an action has `events`, `remove` and `deadzone`, not `{key}`");
+        }
+        let field = |key: &str| fields.get(key).filter(|given| !given.is_null());
+        if let Some(given) = field("deadzone") {
+            after.deadzone = convert(given, &Type::of(Kind::Float))?;
+        }
+        let mut kept = Vec::new();
+        if let Some(given) = field("events") {
+            // An event that stays is not printed again: its text holds more than is shown of it.
+            let as_held = |event: Event| before.events.iter().find(|held| held.is(&event)).cloned().unwrap_or(event);
+            let given: Vec<Event> = self.events(given)?.into_iter().map(as_held).collect();
+            let stays = |event: &&Event| {
+                built_in.iter().any(|own| own.is_like(event)) && !given.iter().any(|new| new.is(event))
             };
-            entries.retain(|(other, _)| other.as_str() != Some(key));
-            entries.push((Value::String(key.clone()), value));
+            kept = before.events.iter().filter(stays).cloned().collect();
+            after.events = [&kept[..], &given].concat();
         }
-        entries.sort_by(|a, b| a.0.as_str().cmp(&b.0.as_str()));
-        // Events that stay are not printed again: their text holds more than a value tree does.
-        if let Some(raw) = raw_before.filter(|_| !fields.contains_key("events")) {
-            let pattern = regex_lite::Regex::new(r#""deadzone":\s*[^,}\s]+"#)?;
-            let new = pattern.replace(&raw, format!("\"deadzone\": {}", entries[0].1));
-            ensure!(decode(&new).is_ok_and(|new| same(&new, &Value::dictionary(entries))), "give its `events` too");
-            let id = self.doc.tagged("input").rfind(|(_, section)| section.get(action).is_some()).map(|(id, _)| id);
-            return self.doc.set(id.unwrap_or_default(), action, &new, |_| true);
+        let unwanted = field("remove").map_or(Vec::new(), list);
+        for (given, unwanted) in unwanted.iter().zip(self.events(&unwanted.clone().into())?) {
+            ensure!(before.events.iter().any(|event| event.is_like(&unwanted)), "it has no event {given} to remove");
+            [&mut after.events, &mut kept]
+                .into_iter()
+                .for_each(|events| events.retain(|event| !event.is_like(&unwanted)));
         }
-        self.put("input", action, Some(&Value::dictionary(entries)))
+        if !kept.is_empty() {
+            self.notes
+                .push(format!("{action} keeps {} of Godot's built-in events; `remove` takes one away", kept.len()));
+        }
+        if after.is(&before) && (default.is_some() || self.held("input", action).is_some()) {
+            return Ok(());
+        }
+        self.put_text("input", action, &after.spell(self.doc.newline()))
+    }
+
+    fn events(&self, given: &Json) -> Result<Vec<Event>> {
+        list(given).iter().map(|event| Event::parse(&self.event(event)?.to_string())).collect()
     }
 
     /// A key's name, or one of `key`, `mouse_button`, `joy_button` and `joy_axis` (with `strength`).

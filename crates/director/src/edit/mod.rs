@@ -1,5 +1,6 @@
 //! Applies ops to documents in memory. Nothing reaches the disk until all of them have been applied and checked.
 
+mod action;
 mod control;
 mod dependents;
 mod follower;
@@ -15,10 +16,13 @@ mod relink;
 mod resources;
 mod scripts;
 mod settings;
+mod shown;
 mod signals;
 mod spatial;
 mod store;
 mod structure;
+mod theme;
+mod tracks;
 mod transaction;
 mod trial;
 mod unused;
@@ -35,8 +39,8 @@ use serde_json::Value as Json;
 use crate::engine::Property;
 use crate::scene::Scene;
 use crate::schema::Schema;
-use crate::text::Id;
 use crate::text::scan::shorten;
+use crate::text::{Id, Section};
 use crate::tree::{Layers, Project};
 pub use op::OPS;
 use op::Op;
@@ -68,6 +72,8 @@ struct Editor<'a> {
     anchored: FxHashSet<Id>,
     /// Animations and the like in files of their own, as this scene needs them to become.
     linked: BTreeMap<String, Scene>,
+    /// The animations that ops have written to, each with the first such op and what it found.
+    animations: BTreeMap<Id, (String, Section)>,
 }
 
 impl<'a> Editor<'a> {
@@ -76,7 +82,7 @@ impl<'a> Editor<'a> {
         let mut scene = Scene::parse(path, project.source(path)?.unwrap_or_default())?;
         let recovered = project.recover(&mut scene)?;
         let first_paths = scene.own_nodes().collect();
-        let (label, notes, trials, discovered, departed, relieved, anchored, linked) = Default::default();
+        let (label, notes, trials, discovered, departed, relieved, anchored, linked, animations) = Default::default();
         let mut editor = Editor {
             project,
             scene,
@@ -89,6 +95,7 @@ impl<'a> Editor<'a> {
             first_paths,
             anchored,
             linked,
+            animations,
         };
         for (old, new) in recovered {
             editor.note(format!("`{old}` is gone and Godot finds it by id as `{new}`, so the file now says that"));
@@ -143,7 +150,8 @@ impl<'a> Editor<'a> {
     fn finish(&mut self) -> Result<()> {
         self.run_trials()?;
         self.drop_needless_editables()?;
-        self.drop_unused_resources()
+        self.drop_unused_resources()?;
+        self.check_tracks()
     }
 
     fn note(&mut self, note: String) {

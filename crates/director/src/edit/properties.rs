@@ -11,7 +11,7 @@ use super::trial::is_doubtful;
 use super::{Editor, Target};
 use crate::engine::Property;
 use crate::node_path;
-use crate::scene::string_list;
+use crate::read::is_shortened;
 use crate::schema::Schema;
 use crate::text::scan::decode;
 use crate::{did_you_mean, transform};
@@ -47,6 +47,12 @@ impl<'a> Editor<'a> {
             return Ok(());
         }
         let schema = self.schema(target)?;
+        if schema.extends("Theme") {
+            self.check_theme_keys(target, properties)?;
+        }
+        if let (Target::Resource(id), true) = (target, schema.extends("Animation")) {
+            self.animations.entry(*id).or_insert_with(|| (self.label.clone(), self.scene.doc[*id].clone()));
+        }
         let mut pending = Pending::default();
         // These say how the others are to be read.
         let goes_first = |key: &str| matches!(key, "rotation_order" | "anchors_preset" | "shader");
@@ -55,7 +61,7 @@ impl<'a> Editor<'a> {
             self.set_property(target, &schema, key, given, &mut pending).with_context(|| format!("`{key}`"))?;
         }
         if !pending.unknown.is_empty() {
-            let listed = self.discover(target, &schema)?;
+            let listed = self.discover(&self.layers(target)?, &schema)?;
             for (key, given) in pending.unknown {
                 let property = listed.find(&schema, key)?;
                 self.discovered.insert((self.kinship(target, &schema)?, key.into()), property.clone());
@@ -81,6 +87,13 @@ impl<'a> Editor<'a> {
         given: &'p Json,
         pending: &mut Pending<'p>,
     ) -> Result<()> {
+        // A preset is also an order to lay the control out again.
+        if key != "anchors_preset" && self.is_as_shown(target, key, given)? {
+            return Ok(());
+        }
+        if is_shortened(given) {
+            return self.set_properties(target, &Fields::from_iter([(key.to_owned(), self.whole_value(key, given)?)]));
+        }
         if let Some((head, rest)) = key.split_once(':')
             && (self.layers(target)?.get(head).is_some() || schema.property(head).is_ok_and(|found| found.is_some()))
         {
@@ -119,6 +132,11 @@ impl<'a> Editor<'a> {
                 if schema.native(key).is_some() && is_doubtful(schema, property, &value) {
                     pending.doubtful.push((key.into(), value));
                 }
+                if schema.has_setter(key) {
+                    self.note(format!(
+                        "`{key}` has a setter in the script, which was not run; the game may hold another value"
+                    ));
+                }
                 Ok(())
             }
             Ok(Some(_)) if !key.contains('/') => Err(not_stored(schema, key)),
@@ -127,7 +145,12 @@ impl<'a> Editor<'a> {
             Ok(None) if !key.contains('/') && held.is_none() && !schema.has_dynamic_script() => {
                 bail!("{schema} has no such property{}", did_you_mean(key, schema.property_names()))
             }
-            Err(unknown) => self.assign(target, schema, key, given, &held.ok_or(unknown)?, None).map(drop),
+            Err(unknown) => {
+                let note = format!("`{key}` was checked only against the value that it had: {unknown}");
+                self.assign(target, schema, key, given, &held.ok_or(unknown)?, None)?;
+                self.note(note);
+                Ok(())
+            }
             _ => {
                 let is_safe =
                     |held: &Type| key.contains('/') && held.kind() != Kind::Object && convert(given, held).is_ok();
@@ -155,8 +178,7 @@ impl<'a> Editor<'a> {
     pub(super) fn held_type(&self, target: &Target, key: &str) -> Result<Option<Type>> {
         let layers = self.layers(target)?;
         let Some((_, raw)) = layers.get(key) else { return Ok(None) };
-        let as_nodes =
-            layers.sections().any(|(_, section)| string_list(section, "node_paths").iter().any(|name| name == key));
+        let as_nodes = layers.holds_nodes(key);
         let node = Type::Object { role: Role::Node, classes: String::new() };
         Ok(Some(match raw.as_bytes()[0] {
             b'[' | b'A' if as_nodes => Type::Array(node.into()),
@@ -252,16 +274,20 @@ impl<'a> Editor<'a> {
     }
 }
 
-/// Godot takes any value for an animation's key or a curve's point, and then fails to apply it, or reads it as zero.
+/// Godot takes any value for a curve's point, and then reads it as zero.
 fn check_members_typed(key: &str, value: &Value) -> Result<()> {
     let members = match value {
         Value::Dictionary { entries, .. } if key == "_data" || key.starts_with("tracks/") => {
-            let list = entries.iter().find(|(name, _)| matches!(name.as_str(), Some("values" | "points")));
+            let list = entries.iter().find(|(name, _)| name.as_str() == Some("points"));
             list.map(|(_, list)| list)
         }
         _ => Some(value).filter(|_| key == "_data"),
     };
-    let Some(Value::Array { items, .. }) = members else { return Ok(()) };
+    if let Some(Value::Array { items, .. }) = members { check_typed(items) } else { Ok(()) }
+}
+
+/// Refuses lists of numbers that may stand for vectors or colours.
+pub fn check_typed(items: &[Value]) -> Result<()> {
     let is_bare = |item: &Value| match item {
         Value::Array { items, .. } => (2..=4).contains(&items.len()) && items.iter().all(|n| n.as_f64().is_some()),
         _ => false,

@@ -9,6 +9,7 @@ use super::store::Keep;
 use super::{Editor, Target};
 use crate::files::extension;
 use crate::node_path;
+use crate::read::MORE;
 use crate::scene::Scene;
 use crate::schema::{Schema, Script};
 use crate::text::Id;
@@ -20,7 +21,7 @@ fn reference(kind: Pointer, id: &str) -> Value {
 }
 
 /// As `scene_read` names a resource that is built into another file.
-fn is_inherited(id: &str) -> bool {
+pub fn is_inherited(id: &str) -> bool {
     id.starts_with("res://") && id.contains("::")
 }
 
@@ -150,23 +151,10 @@ impl Editor<'_> {
                 reference(Pointer::Ext, &self.refer_to(&given, &classes)?)
             }
             Value::Object { classes, object: Object::Inline { class, mut properties } } => {
-                let named = properties.get("id").and_then(|id| id.as_str()).filter(|id| self.built_in(id).is_ok());
-                let id = match named.map(|id| self.built_in(id)).transpose()? {
-                    Some(id) => {
-                        let precedes = self.scene.doc.position(id) < self.resource_position(owner);
-                        ensure!(precedes, "that resource comes later in the file; leave out `id` to make a new one");
-                        self.schema(&Target::Resource(id))?.require(&class)?;
-                        id
-                    }
-                    None => {
-                        let schema = Schema::creatable(self.project, &class, "Resource")?;
-                        let id = self.add_built_in(self.resource_position(owner), schema.class(), "")?;
-                        self.attach_class_script(&Target::Resource(id), &schema)?;
-                        id
-                    }
-                };
+                let name = properties.get("id").and_then(|id| id.as_str()).map(str::to_owned);
+                let id = self.named_resource(name.as_deref(), &class, owner, &mut properties)?;
                 if !self.schema(&Target::Resource(id))?.property("id").is_ok_and(|own| own.is_some())
-                    || !self.scene.doc.is_new(id)
+                    || name.is_some_and(|name| is_inherited(&name) || self.built_in(&name).is_ok())
                 {
                     properties.shift_remove("id");
                 }
@@ -178,7 +166,36 @@ impl Editor<'_> {
         })
     }
 
-    fn reference_to(&self, id: Id) -> Value {
+    /// This file's resource of that name, a copy of another file's, or else a new one.
+    pub(super) fn named_resource(
+        &mut self,
+        name: Option<&str>,
+        class: &str,
+        user: &Target,
+        properties: &mut Fields,
+    ) -> Result<Id> {
+        let is_partial = properties.shift_remove(MORE).is_some();
+        let id = match name.map(|name| (name, self.built_in(name))) {
+            Some((_, Ok(id))) => {
+                let precedes = self.scene.doc.position(id) < self.resource_position(user);
+                ensure!(precedes, "that resource comes later in the file; leave out `id` to make a new one");
+                id
+            }
+            Some((name, _)) if is_inherited(name) => self.copy_named(name, user, properties)?,
+            _ => {
+                ensure!(
+                    !is_partial,
+                    "`{MORE}` stands for values that are missing; give the `id` as FILE::ID to copy them"
+                );
+                let schema = Schema::creatable(self.project, class, "Resource")?;
+                let id = self.add_built_in(self.resource_position(user), schema.class(), "")?;
+                return self.attach_class_script(&Target::Resource(id), &schema).map(|()| id);
+            }
+        };
+        self.schema(&Target::Resource(id))?.require(class).map(|()| id)
+    }
+
+    pub(super) fn reference_to(&self, id: Id) -> Value {
         reference(Pointer::Sub, &self.scene.doc[id].field("id").unwrap_or_default())
     }
 

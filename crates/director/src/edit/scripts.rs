@@ -4,8 +4,9 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value as Json;
 use stage_value::{Kind, Object, Type, Value};
 
-use super::op::Op;
+use super::op::{Fields, Op};
 use super::properties::holds_nodes;
+use super::resources::is_inherited;
 use super::store::Keep;
 use super::{Editor, Target};
 use crate::engine::Property;
@@ -23,7 +24,14 @@ impl Editor<'_> {
 
     /// Attaches, replaces or detaches a script.
     pub(super) fn set_script(&mut self, target: &Target, given: &Json) -> Result<()> {
+        if self.is_as_shown(target, "script", given)? {
+            return Ok(());
+        }
         let before = self.schema(target)?;
+        if let Some(name) = given.as_str().filter(|name| is_inherited(name)) {
+            let id = self.named_resource(Some(name), "GDScript", target, &mut Fields::new())?;
+            return self.store(target, &before, "script", &self.reference_to(id), Keep::default());
+        }
         let path = match given.as_str().filter(|text| !matches!(*text, "" | "null")) {
             Some(path) => Some(self.project.files.existing(path)?),
             None if given.is_null() || given.is_string() => None,

@@ -7,12 +7,15 @@ use stage_value::{Kind, Type, Value, convert};
 
 use super::guess::{is_shown_as, type_of};
 use super::op::{Op, object};
+use super::shown::ONLY_ITS_START;
 use super::store::spells;
 use crate::did_you_mean;
 use crate::engine::Property;
-use crate::files::extension;
+use crate::files::{PROJECT_FILE, extension};
+use crate::read::{Shown, is_shortened};
+use crate::scene::Scene;
 use crate::schema::{Schema, load_script};
-use crate::text::Document;
+use crate::text::{Document, Id};
 use crate::tree::Project;
 
 const HINTS_OF_FILES: [i64; 2] = [13, 44];
@@ -50,16 +53,22 @@ impl SettingsEditor<'_> {
         self.doc.tagged(section).rev().find_map(|(_, section)| section.get(key))
     }
 
-    pub(super) fn put(&mut self, section: &str, key: &str, value: Option<&Value>) -> Result<()> {
+    /// The section that has the key, or else the first of that name.
+    fn holder(&self, section: &str, key: &str) -> Option<Id> {
         let holder = self.doc.tagged(section).rfind(|(_, section)| section.get(key).is_some());
-        let id = holder.or_else(|| self.doc.tagged(section).next()).map(|(id, _)| id);
-        match (id, value) {
+        holder.or_else(|| self.doc.tagged(section).next()).map(|(id, _)| id)
+    }
+
+    pub(super) fn put_text(&mut self, section: &str, key: &str, text: &str) -> Result<()> {
+        let position = self.doc.iter().take_while(|(_, other)| other.tag() < section).count();
+        let id = self.holder(section, key).map_or_else(|| self.doc.insert(position, &format!("[{section}]")), Ok)?;
+        self.doc.set(id, key, text, |_| true)
+    }
+
+    fn put(&mut self, section: &str, key: &str, value: Option<&Value>) -> Result<()> {
+        match (self.holder(section, key), value) {
             (_, Some(value)) if self.held(section, key).is_some_and(|raw| spells(raw, value)) => Ok(()),
-            (id, Some(value)) => {
-                let position = self.doc.iter().take_while(|(_, other)| other.tag() < section).count();
-                let id = id.map_or_else(|| self.doc.insert(position, &format!("[{section}]")), Ok)?;
-                self.doc.set(id, key, &self.doc.spell(value), |_| true)
-            }
+            (_, Some(value)) => self.put_text(section, key, &self.doc.spell(value)),
             (Some(id), None) if self.doc[id].get(key).is_some() => {
                 self.doc.unset(id, key)?;
                 let is_empty = self.doc[id].properties().next().is_none() && self.doc[id].lead().trim().is_empty();
@@ -76,11 +85,21 @@ impl SettingsEditor<'_> {
 
     fn set_setting(&mut self, name: &str, given: &Json) -> Result<()> {
         let (section, key) = name.split_once('/').unwrap_or_default();
+        let nothing = Scene::parse(PROJECT_FILE, "")?;
+        let is_shown = |raw| Shown::matches(self.project.files, PROJECT_FILE, &nothing, raw, None, given);
+        if !given.is_null() && self.held(section, key).is_some_and(is_shown) {
+            return Ok(());
+        }
+        ensure!(!is_shortened(given), ONLY_ITS_START);
+        match section {
+            "input" => return self.set_action(key, given),
+            "autoload" => return self.set_autoload(key, given),
+            _ => {}
+        }
         let known = self.project.engine.settings()?;
         let names = || known.properties.iter().map(|property| property.name.as_str());
         let is_word = !section.is_empty() && section.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
         ensure!(is_word && !key.is_empty(), "a setting's name is like section/name{}", did_you_mean(name, names()));
-        ensure!(!matches!(section, "input" | "autoload"), "use `input` or `autoloads` for this");
         // `name.mobile` overrides `name` where that feature is present.
         let property = known.property(name).or_else(|| known.property(name.split('.').next()?));
         let held = self.held(section, key).map(type_of);

@@ -12,6 +12,7 @@ use crate::engine::Property;
 use crate::schema::Schema;
 use crate::text::scan::decode;
 use crate::transform::{number, numbers};
+use crate::tree::{Layer, Layers};
 use crate::{MayNeedImport, did_you_mean};
 
 const HINT_RANGE: i64 = 1;
@@ -90,8 +91,7 @@ pub fn is_doubtful(schema: &Schema, property: &Property, value: &Value) -> bool 
 }
 
 impl Editor<'_> {
-    fn trial_request(&self, target: &Target, schema: &Schema, asked: Vec<&str>) -> Result<Json> {
-        let layers = self.layers(target)?;
+    fn trial_request(&self, layers: &Layers, schema: &Schema, asked: Vec<&str>) -> Result<Json> {
         let imported = layers.0.iter().find(|layer| layer.scene.imported);
         let (mut values, mut room) = (Vec::new(), LARGEST_TRIAL);
         for (scene, key, raw) in layers.values().into_iter().filter(|(scene, ..)| !scene.imported) {
@@ -101,14 +101,15 @@ impl Editor<'_> {
             }
         }
         let within = imported.map(|layer| [&layer.scene.path, &layer.path]);
-        let tile_set = if schema.extends("TileSetSource") { self.tile_set_around(target)? } else { Vec::new() };
+        let tile_set = if schema.extends("TileSetSource") { self.tile_set_around(&layers.0[0])? } else { Vec::new() };
         Ok(json!({"class": schema.class(), "within": within, "values": values, "asked": asked, "tile_set": tile_set}))
     }
 
     /// The layers of the TileSet that a source is in, which decide what properties its tiles have.
-    fn tile_set_around(&self, source: &Target) -> Result<Vec<Json>> {
-        let scene = &self.scene;
-        let mut following = scene.doc.iter().skip_while(|(id, _)| Some(*id) != self.section(source));
+    fn tile_set_around(&self, source: &Layer) -> Result<Vec<Json>> {
+        let scene = source.scene;
+        let mut following =
+            scene.doc.iter().skip_while(|(_, section)| !source.section.is_some_and(|own| std::ptr::eq(own, *section)));
         let tile_set =
             following.find(|(id, section)| section.tag() != "node" && scene.resource_class(*id) == "TileSet");
         let layers = tile_set
@@ -118,9 +119,9 @@ impl Editor<'_> {
         layers.map(|(key, raw)| Ok(json!([key, self.portable(scene, raw, &mut LARGEST_TRIAL.clone())?]))).collect()
     }
 
-    /// The properties that the target has with its present values.
-    pub(super) fn discover(&self, target: &Target, schema: &Schema) -> Result<Outcome> {
-        let request = self.trial_request(target, schema, Vec::new())?;
+    /// The properties that an object has with its present values.
+    pub(super) fn discover(&self, layers: &Layers, schema: &Schema) -> Result<Outcome> {
+        let request = self.trial_request(layers, schema, Vec::new())?;
         self.project.engine.ask("trial", &[request])?.pop().context("Godot gave no answer")
     }
 
@@ -155,7 +156,11 @@ impl Editor<'_> {
     ) -> Result<()> {
         expected.extend(self.clashing(target, schema, written)?);
         if !expected.is_empty() {
-            let request = self.trial_request(target, schema, expected.iter().map(|(key, _)| key.as_str()).collect())?;
+            let request = self.trial_request(
+                &self.layers(target)?,
+                schema,
+                expected.iter().map(|(key, _)| key.as_str()).collect(),
+            )?;
             self.trials.push(Trial { label: self.label.clone(), request, expected });
         }
         Ok(())

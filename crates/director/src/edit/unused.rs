@@ -38,7 +38,7 @@ impl Editor<'_> {
         if let Some(steps) = steps.map(|steps| (steps + added.count()).saturating_sub(unused.len())) {
             self.scene.doc.set_field(header, "load_steps", Some(&steps.to_string()))?;
         }
-        // Nothing is looked up after this, so the index need not follow.
+        // Nothing names these any more, so the index need not follow.
         self.scene.doc.remove(&unused)
     }
 }

@@ -41,6 +41,8 @@ pub struct Class {
     pub order: Vec<String>,
     /// The paths and class names of a script and its bases.
     pub lineage: Vec<String>,
+    /// A script's variables that have a setter.
+    pub setters: Vec<String>,
     /// Why a script does not load.
     pub error: Option<String>,
 }

@@ -3,6 +3,8 @@ extends SceneTree
 
 const LAYOUT := PROPERTY_USAGE_GROUP | PROPERTY_USAGE_SUBGROUP | PROPERTY_USAGE_CATEGORY
 const LONGEST_VALUE := 400
+## A variable's `set`, on its own line or in the block under it.
+const SETTER := r"\bvar \Q%s\E\b(.*[:,]\s*|.*\n(([ \t#].*|\r?)\n)*?[ \t]+)set\s*[(=]"
 
 var _folder := OS.get_cmdline_user_args()[0]
 var _autoloads := {}
@@ -121,6 +123,7 @@ func _ask_engine(_subject: Variant) -> Dictionary:
 		)
 		if storable and in_games or type in ["Object", "RefCounted"]:
 			table[type] = _describe_class(type)
+	table["@theme"] = _theme_items(table)
 	var settings := {properties = _properties(ProjectSettings.get_property_list()), defaults = {}}
 	for row: Array in settings.properties:
 		settings.defaults[row[0]] = _spell(ProjectSettings.property_get_revert(row[0]))
@@ -130,6 +133,35 @@ func _ask_engine(_subject: Variant) -> Dictionary:
 		keys.get_or_add(OS.get_keycode_string(code), code)
 	table["@build"] = {minor = Engine.get_version_info().minor, keys = keys}
 	return table
+
+
+## A control reads a theme's entries for its class and for those above it.
+func _theme_items(classes: Dictionary) -> Dictionary:
+	var items := {}
+	for type: String in classes:
+		if ClassDB.is_parent_class(type, "Control") or ClassDB.is_parent_class(type, "Window"):
+			items[type] = {}
+			for row: Array in classes[type].properties:
+				if row[0].begins_with("theme_override_"):
+					items[type][row[0].trim_prefix("theme_override_")] = true
+	var theme := ThemeDB.get_default_theme()
+	for entry in theme.get_property_list():
+		var parts: PackedStringArray = entry.name.split("/", true, 1)
+		if entry.name.count("/") == 2 or entry.name.ends_with("/base_type"):
+			items.get_or_add(parts[0], {})[parts[1]] = true
+	var usable := {}
+	for type: String in items:
+		var base := str(theme.get_type_variation_base(type))
+		var all: Dictionary = items[type].duplicate()
+		for other: String in items:
+			if _is_below(other, type) or _is_below(base if base else type, other):
+				all.merge(items[other])
+		usable[type] = all.keys()
+	return usable
+
+
+func _is_below(type: String, ancestor: String) -> bool:
+	return ClassDB.class_exists(type) and ClassDB.is_parent_class(type, ancestor)
 
 
 func _describe_class(type: String) -> Dictionary:
@@ -184,6 +216,7 @@ func _ask_script(path: String) -> Dictionary:
 		methods = _arities(script.get_script_method_list()),
 		defaults = {},
 		lineage = [],
+		setters = [],
 	}
 	var source := ""
 	var ancestor := script
@@ -192,6 +225,8 @@ func _ask_script(path: String) -> Dictionary:
 		source += ancestor.source_code + "\n"
 		ancestor = ancestor.get_base_script()
 	for row: Array in about.properties:
+		if RegEx.create_from_string(SETTER % row[0]).search(source):
+			about.setters.append(row[0])
 		var value: Variant = script.get_property_default_value(row[0])
 		if value != null:
 			about.defaults[row[0]] = _spell(type_convert(value, row[1]) if row[1] else value)

@@ -147,6 +147,11 @@ impl<'a> Engine<'a> {
         self.row("@build")?.context("Godot gave no version")
     }
 
+    /// By type: the items, such as `colors/font_color`, that some control reads from a theme's entries for that type.
+    pub fn theme_items(&self) -> Result<FxHashMap<String, Vec<String>>> {
+        self.row("@theme")?.context("Godot listed no theme items")
+    }
+
     pub fn global_classes(&self) -> &[GlobalClass] {
         self.global_classes.get_or_init(|| global_classes::scan(self.files))
     }

@@ -15,7 +15,8 @@ use crate::text::Dialect;
 use crate::text::scan::Pointer;
 use crate::tree::{Layers, Project};
 pub use outline::Outline;
-use values::{Entry, Shown};
+use values::Entry;
+pub(crate) use values::{MORE, Shown, is_shortened};
 
 /// JSON readers commonly refuse more than 128 levels, and each of ours takes two.
 const DEEPEST: usize = 40;
@@ -49,7 +50,7 @@ impl Director {
         let head = Fields::from_iter([("scene_path".into(), json!(path))]);
         let depth = query.depth.unwrap_or(DEEPEST).min(DEEPEST);
         let outline = Outline { head, offset: query.offset, depth, is_complete: true, ..Outline::default() };
-        let shown = Shown { files: &files, path: &path, longest: 4000 };
+        let shown = Shown { files: &files, path: &path, longest: values::LONGEST_ALONE };
         if path == PROJECT_FILE {
             let doc = files.document(&path, Dialect::Config)?.context("project.godot is gone")?;
             let sections = doc

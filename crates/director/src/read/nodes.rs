@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::Fields;
 use super::outline::{Outline, Row, Step};
-use super::values::{Entry, Shown};
+use super::values::{Entry, LONGEST_AT_TOP, LONGEST_BELOW, Shown};
 use crate::node_path::{self, ROOT};
 use crate::scene::{Scene, path_field};
 use crate::tree::{Layers, Project};
@@ -141,7 +141,11 @@ impl Builder<'_> {
                 Some(format!("{error:#}")),
             ),
         };
-        let shown = Shown { files: project.files, path: &scene.path, longest: if row == 0 { 2000 } else { 240 } };
+        let shown = Shown {
+            files: project.files,
+            path: &scene.path,
+            longest: if row == 0 { LONGEST_AT_TOP } else { LONGEST_BELOW },
+        };
         let instance = layers.sections().find_map(|(scene, section)| project.instanced(scene, section).ok()?);
         let groups = layers.groups();
         let is_placeholder =

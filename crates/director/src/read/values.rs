@@ -5,7 +5,7 @@ use stage_value::{Type, Value};
 
 use crate::files::Files;
 use crate::node_path;
-use crate::scene::{Scene, string_list};
+use crate::scene::Scene;
 use crate::text::Id;
 use crate::text::scan::{Pointer, decode, shorten};
 use crate::transform::{Spatial, numbers, tidy};
@@ -13,6 +13,18 @@ use crate::tree::Layers;
 
 const DEEPEST_RESOURCE: usize = 3;
 const MOST_RESOURCE_VALUES: usize = 12;
+/// The longest values shown whole: of a resource or setting read by itself, of the top node, and of any other node.
+pub const LONGEST_ALONE: usize = 4000;
+pub const LONGEST_AT_TOP: usize = 2000;
+pub const LONGEST_BELOW: usize = 240;
+/// The key that counts the values left out of a resource.
+pub const MORE: &str = "…";
+
+/// Whether it is the start and the size of a long value.
+pub fn is_shortened(given: &Json) -> bool {
+    let size = given.as_str().and_then(|text| text.strip_suffix(" bytes)")?.rsplit_once("… ("));
+    size.is_some_and(|(_, size)| size.parse::<usize>().is_ok())
+}
 
 pub struct Shown<'a> {
     pub files: &'a Files,
@@ -40,11 +52,17 @@ fn number(number: f64) -> Json {
 }
 
 impl Shown<'_> {
+    /// Whether any reading of the file at `path` shows the value `raw` of `scene` as `given`.
+    pub fn matches(files: &Files, path: &str, scene: &Scene, raw: &str, base: Option<&str>, given: &Json) -> bool {
+        let deepest = if raw.contains(Pointer::Sub.name()) { DEEPEST_RESOURCE } else { 0 };
+        let mut readings =
+            [LONGEST_ALONE, LONGEST_AT_TOP, LONGEST_BELOW].into_iter().map(|longest| Shown { files, path, longest });
+        readings.any(|shown| (0..=deepest).any(|depth| shown.raw(scene, raw, base, depth) == *given))
+    }
+
     /// All that the files set on a node at `path`, or on a resource.
     pub fn entries(&self, layers: &Layers, path: &str, limit: usize) -> Vec<Entry> {
         let mut entries = Vec::new();
-        let as_nodes: Vec<String> =
-            layers.sections().flat_map(|(_, section)| string_list(section, "node_paths")).collect();
         for (scene, key, raw) in layers.values().into_iter().filter(|(_, key, _)| key != "script").take(limit) {
             let is_own = std::ptr::eq(scene, layers.0[0].scene);
             let spatial =
@@ -67,7 +85,7 @@ impl Shown<'_> {
                 }
                 continue;
             }
-            let base = Some(path).filter(|_| as_nodes.iter().any(|name| *name == key));
+            let base = Some(path).filter(|_| layers.holds_nodes(&key));
             entries.push(Entry { key: key.into(), value: self.raw(scene, raw, base, 0), is_own });
         }
         entries
@@ -163,7 +181,7 @@ impl Shown<'_> {
             fields.insert(key.into(), self.raw(scene, raw, None, if nested > 2 { DEEPEST_RESOURCE } else { depth }));
         }
         let more = section.properties().count().saturating_sub(room);
-        fields.extend((more > 0).then(|| ("…".into(), json!(format!("{more} more")))));
+        fields.extend((more > 0).then(|| (MORE.into(), json!(format!("{more} more")))));
         fields.into()
     }
 }

@@ -1,5 +1,6 @@
 //! Director against the real engine: what it writes, Godot must load without a word.
 
+mod animations;
 mod dependents;
 mod files;
 mod nodes;
@@ -9,3 +10,4 @@ mod settings;
 mod stale;
 mod support;
 mod values;
+mod writing_back;

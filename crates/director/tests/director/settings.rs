@@ -1,7 +1,7 @@
 use serde_json::json;
 use stage_director::Settings;
 
-use crate::support::{LEVEL, Project};
+use crate::support::{LEVEL, Project, assert_noted};
 
 #[test]
 fn settings_actions_autoloads_and_layers_reach_godot_and_can_be_taken_back() {
@@ -45,6 +45,36 @@ fn settings_actions_autoloads_and_layers_reach_godot_and_can_be_taken_back() {
     });
     project.edit(LEVEL, json!([undo]));
     assert_eq!(project.text("project.godot"), before);
+}
+
+#[test]
+fn built_in_events_stay_until_they_are_removed() {
+    let project = Project::new();
+    let input = |action: serde_json::Value| json!({"op": "project_set", "input": action});
+    let events = |action: &str| {
+        let key = format!("input/{action}");
+        let all = project.load(&[], &[&key])["settings"][&key].take();
+        all.as_array()
+            .unwrap()
+            .iter()
+            .map(|text| text.as_str().unwrap().split(" (").next().unwrap().to_owned())
+            .collect::<Vec<_>>()
+    };
+    let (accept, copy) = (events("ui_accept"), events("ui_copy"));
+    assert!(accept.contains(&"Enter".into()) && accept.contains(&"Space".into()), "{accept:?}");
+
+    let ops = json!([input(json!({"ui_accept": [{"joy_button": "x"}], "ui_copy": {"deadzone": 0.3}}))]);
+    assert_noted(project.edit(LEVEL, ops), &["ui_accept keeps"]);
+    assert_eq!(events("ui_accept"), [&accept[..], &["Joypad Button 2".into()]].concat());
+    assert_eq!(events("ui_copy"), copy);
+
+    project.edit(LEVEL, json!([input(json!({"ui_accept": {"remove": "Space"}, "ui_copy": {"remove": ["Ctrl+C"]}}))]));
+    project.edit(LEVEL, json!([input(json!({"ui_accept": ["E"]}))]));
+    let left: Vec<String> = accept.into_iter().filter(|event| event != "Space").collect();
+    let now = events("ui_accept");
+    assert!(now.starts_with(&left) && now.len() == left.len() + 1 && now[left.len()].starts_with('E'), "{now:?}");
+    assert_eq!(events("ui_copy"), copy[1..]);
+    project.refuses(LEVEL, input(json!({"ui_accept": {"remove": ["Space"]}})), "no event \"Space\" to remove");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use crate::support::{LEVEL, Project, add, set};
+use crate::support::{LEVEL, Project, add, assert_noted, set};
 
 #[test]
 fn every_kind_of_value_reads_back_in_godot() {
@@ -158,7 +158,8 @@ fn a_broken_or_csharp_script_keeps_its_values() {
         project.write(script, "extends Node3D\nfunc (\n");
         let before = project.text(LEVEL).replace("actor.gd", script);
         project.write(LEVEL, &before);
-        project.edit(LEVEL, json!([set("Player", json!({"visible": false, "speed": 6}))]));
+        let edit = project.edit(LEVEL, json!([set("Player", json!({"visible": false, "speed": 6}))]));
+        assert_noted(edit, &["`speed` was checked only against the value that it had"]);
         let expected =
             before.replace("3)\nscript", "3)\nvisible = false\nscript").replace("speed = 5.0", "speed = 6.0");
         assert_eq!(project.text(LEVEL), expected);
@@ -187,7 +188,6 @@ fn animations_sprite_frames_and_tile_sets_can_be_built() {
         add(".", "TileMapLayer", "Tiles", json!({"tile_set": {"type": "TileSet", "physics_layer_0/collision_layer": 1, "sources/0": source}})),
     ]);
     project.edit("art.tscn", ops);
-    project.refuses("art.tscn", set("Animator", animation(json!([[0, 0], [5, 5]]))), "must say its type");
     project.refuses("art.tscn", set("Hero", json!({"animation": "walk"})), "walk");
     assert!(project.text("art.tscn").contains("polygon_0/points = PackedVector2Array(-8, -8, 8, -8, 8, 8)"));
     let loaded = &project.load(&["art.tscn"], &["sprite_frames:animations", "tile_set:sources/0"])["art.tscn"];
@@ -220,4 +220,54 @@ fn properties_that_the_engine_misdeclares_get_their_real_type() {
     assert_eq!(loaded["Road"][asked[1]], "(3.0, 4.0)");
     assert_eq!(loaded["Trail"][asked[2]], "(0.0, 1.0)");
     assert_eq!(loaded["Tabs"][asked[3]], 1);
+}
+
+#[test]
+fn a_setter_that_was_not_run_is_named() {
+    let project = Project::new();
+    let variables = "@export var plain := 1\n@export var inline := 1:\n\tget:\n\t\treturn inline\n\n\tset(value):\n\t\tinline = mini(value, 3)\n\
+        @export var named := 1: set = limit\n@export var read := 1:\n\tget:\n\t\treturn read\n";
+    project.write(
+        "guarded.gd",
+        &format!("extends Node3D\n{variables}func limit(value: int) -> void:\n\tset(\"plain\", value)\n"),
+    );
+    let properties = json!({"script": "guarded.gd", "plain": 9, "inline": 9, "named": 9, "read": 9});
+    let notes = project.edit(LEVEL, json!([set("Hat", properties)])).notes;
+    assert_eq!(notes.iter().map(|note| note.split('`').nth(1).unwrap()).collect::<Vec<_>>(), ["inline", "named"]);
+}
+
+#[test]
+fn theme_keys_that_no_control_reads_are_refused() {
+    let project = Project::new();
+    let theme = |properties| json!({"op": "resource_set", "type": "Theme", "properties": properties});
+    for (properties, cause) in [
+        (json!({"Label/colors/font_colour": "red"}), "Did you mean Label/colors/font_color?"),
+        (json!({"Label/colours/font_color": "red"}), "Did you mean Label/colors/font_color?"),
+        (json!({"Label/constants/font_size": 3}), "no such item"),
+        (json!({"Lable/colors/font_color": "red"}), "Did you mean Label?"),
+        (json!({"Title/colors/font_colr": "red", "Title/base_type": "Label"}), "Did you mean Title/colors/font_color?"),
+        (json!({"Title/colors/font_color": "red", "Title/base_type": "Lable"}), "Did you mean Label?"),
+    ] {
+        project.refuses("look.tres", theme(properties), cause);
+    }
+    let label = |properties| add(".", "Label", "Text", properties);
+    project.refuses(
+        LEVEL,
+        label(json!({"theme_override_colors/font_colour": "red"})),
+        "Did you mean theme_override_colors/font_color?",
+    );
+    project.refuses(
+        LEVEL,
+        label(json!({"theme_override_color/font_color": "red"})),
+        "Did you mean theme_override_colors/font_color?",
+    );
+
+    let properties = json!({
+        "Title/base_type": "Label", "Title/font_sizes/font_size": 90, "Control/colors/font_color": "red",
+        "TooltipLabel/colors/font_color": "red", "Palette/colors/accent": "blue",
+    });
+    assert_noted(project.edit("look.tres", json!([theme(properties)])), &["Palette is none of Godot's controls"]);
+    project
+        .edit(LEVEL, json!([label(json!({"theme": "res://look.tres", "theme_type_variation": "Title", "text": "a"}))]));
+    assert!(project.load(&[LEVEL], &["size:y"])[LEVEL]["Text"]["size:y"].as_f64().unwrap() > 90.0);
 }
