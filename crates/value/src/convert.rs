@@ -112,7 +112,8 @@ fn from_text(text: &str, declared: &Type) -> Result<Value, Error> {
         }),
         Type::Choice(kind, choices) => {
             let value = from_text(text, &Type::Plain(*kind))?;
-            if choices.iter().any(|choice| Some(choice.as_str()) == value.as_str()) {
+            // Such a property is empty until something is chosen.
+            if value.as_str() == Some("") || choices.iter().any(|choice| Some(choice.as_str()) == value.as_str()) {
                 return Ok(value);
             }
             Err(unknown_name(text, choices.iter().map(String::as_str), &format!("one of {}", choices.join(", "))))

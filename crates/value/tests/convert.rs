@@ -74,6 +74,7 @@ fn enums_flags_and_layers() {
     reads(&hinted(Kind::Int, 6, "Fire,Water,Air:16"), json!([17, "Fire|Air", ["fire", "air"]]), "17");
     reads(&hinted(Kind::Int, 11, ""), json!([5, [1, 3]]), "5");
     refuses(&hinted(Kind::String, 2, "easy,hard"), json!(["hrd"]), "Did you mean hard?");
+    reads(&hinted(Kind::String, 2, "easy,hard"), json!([""]), "\"\"");
 }
 
 #[test]

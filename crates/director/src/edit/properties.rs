@@ -5,7 +5,7 @@ use serde_json::Value as Json;
 use stage_value::{Kind, Role, Type, Value, convert};
 
 use super::guess::{guess, is_shown_as, type_of};
-use super::op::{Fields, Op};
+use super::op::{Fields, Op, object};
 use super::store::Keep;
 use super::trial::is_doubtful;
 use super::{Editor, Target};
@@ -116,6 +116,16 @@ impl<'a> Editor<'a> {
         }
         let property = if key.contains('/') { Ok(schema.native(key)) } else { schema.property(key) };
         let held = self.held_type(target, key)?;
+        // Since 4.6 each library has a line of its own, while older files hold them as one dictionary.
+        if key == "libraries"
+            && schema.extends("AnimationMixer")
+            && schema.native(key).is_none()
+            && held.is_none()
+            && !given.is_null()
+        {
+            let each = object(given)?.into_iter().map(|(name, library)| (format!("libraries/{name}"), library));
+            return self.set_properties(target, &each.collect());
+        }
         match property {
             Ok(Some(property)) if property.stored || held.is_some() || key.starts_with("theme_override_") => {
                 let declared = match property.declared() {

@@ -22,7 +22,7 @@ impl Editor<'_> {
     /// Whether `given` is what `scene_read` shows for this property now, so that writing it is to change nothing.
     pub(super) fn is_as_shown(&self, target: &Target, key: &str, given: &Json) -> Result<bool> {
         let layers = self.layers(target)?;
-        let Some((scene, raw)) = layers.get(key).filter(|_| !given.is_null()) else { return Ok(false) };
+        let Some((scene, raw)) = layers.get(key) else { return Ok(false) };
         if key == "script" && given.is_string() {
             let shown = Shown { files: self.project.files, path: &self.scene.path, longest: 0 };
             return Ok(shown.script(&layers).as_deref() == given.as_str());

@@ -63,7 +63,7 @@ impl Editor<'_> {
         if items.iter().any(|known| known == item) {
             return Ok(None);
         }
-        if known.contains_key(owner) || slip_of(item, items).is_some() {
+        if self.project.engine.class(owner)?.is_some() || slip_of(item, items).is_some() {
             let keys: Vec<String> = items.iter().map(|item| format!("{owner}/{item}")).collect();
             let near = suggestion(slip_of(key, &keys).or_else(|| nearest(key, keys.iter().map(String::as_str))));
             bail!("a {owner} draws with no such item (one that a script reads goes under a type of your own){near}");

@@ -50,6 +50,20 @@ fn a_shortened_value_never_replaces_the_whole() {
 }
 
 #[test]
+fn a_line_that_says_null_stays() {
+    let project = Project::new();
+    project.write(LEVEL, &project.text(LEVEL).replace("speed = 5.0", "title = null"));
+    assert_eq!(project.edit(LEVEL, json!([set("Player", shown(&project, LEVEL, "Player"))])).diffs, []);
+}
+
+#[test]
+fn libraries_as_older_files_hold_them_can_be_given_to_a_new_player() {
+    let project = Project::new();
+    project.edit(LEVEL, json!([add(".", "AnimationPlayer", "Second", shown(&project, LEVEL, "Animator"))]));
+    assert_eq!(project.load(&[LEVEL], &[])[LEVEL]["Second"]["tracks"], json!(["Player/Hat", "Wall"]));
+}
+
+#[test]
 fn a_resource_shown_in_part_keeps_the_rest() {
     let project = Project::new();
     let mut mesh: Json = (0..20).map(|number| (format!("metadata/m{number}"), number)).collect();
