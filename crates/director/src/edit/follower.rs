@@ -12,7 +12,7 @@ use crate::text::Section;
 use crate::text::scan::{self, Pointer, replace_links, sole_link};
 use crate::tree::Project;
 
-enum Fate {
+pub enum Fate {
     Stays,
     Becomes(String),
     Dangles,
@@ -29,7 +29,7 @@ pub struct Follower<'a> {
 
 impl Follower<'_> {
     /// What becomes of the NodePath `text`, read from `base`.
-    fn fate(&self, base: &str, text: &str) -> Fate {
+    pub fn fate(&self, base: &str, text: &str) -> Fate {
         let (nodes, subnames) = split_subnames(text);
         let Some(end) = self.project.resolve(self.scene, base, nodes).filter(|_| !nodes.is_empty()) else {
             return Fate::Stays;

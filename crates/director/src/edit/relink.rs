@@ -1,9 +1,9 @@
 //! Keeps NodePaths, in properties and in animations, leading to the same nodes when the tree changes.
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::follower::Follower;
+use super::follower::{Fate, Follower};
 use super::moves::Moves;
 use super::{Editor, Target};
 use crate::node_path::ROOT;
@@ -80,12 +80,14 @@ impl Editor<'_> {
 
     /// Mends the animations and the like that are files of their own. Says how many tracks they lost.
     fn relink_files(&mut self, change: &Change, drivers: &[Driver]) -> Result<usize> {
-        let (follower, mut wanted, mut unread) = (self.follower(change), FxHashMap::default(), Vec::new());
+        let (follower, mut wanted, mut doubts) = (self.follower(change), FxHashMap::default(), Vec::new());
         for driver in drivers {
             let held = self.project.held(&self.scene, &driver.raw);
-            unread.extend(
-                held.unreadable.into_iter().filter(|_| change.copies.is_none() && change.moves.stirs(&driver.base)),
-            );
+            if change.copies.is_none() && change.moves.stirs(&driver.base) {
+                for path in &held.unreadable {
+                    doubts.extend(self.check_binary(&follower, &driver.base, path)?);
+                }
+            }
             for (file, id) in held.resources.into_iter().filter(|(file, _)| file.path != self.scene.path) {
                 let resource = &self.linked.get(&file.path).unwrap_or(file).doc[id];
                 let mended = change.affects(driver.node).then(|| follower.mend_resource(&driver.base, resource));
@@ -107,10 +109,28 @@ impl Editor<'_> {
             file.doc.replace(id, &text)?;
             self.linked.insert(path, file);
         }
-        for path in unread {
-            self.note(format!("{path} is not readable text, so any paths in it to the changed nodes were not mended"));
-        }
+        doubts.into_iter().for_each(|note| self.note(note));
         Ok(lost)
+    }
+
+    /// A binary file cannot be mended, so the edit must not need that. Gives a note if it is left with less to drive.
+    fn check_binary(&self, follower: &Follower, base: &str, path: &str) -> Result<Option<String>> {
+        let Some(tracks) = self.project.engine.binary_file(path).ok().and_then(|file| file.tracks) else {
+            return Ok(Some(format!("{path} cannot be read, so any paths in it to the changed nodes were not mended")));
+        };
+        let mut note = None;
+        for track in tracks {
+            match follower.fate(base, &track) {
+                Fate::Becomes(_) => {
+                    bail!("the track `{track}` is in {path}, which is binary; save that as .tres in the editor first")
+                }
+                Fate::Dangles => {
+                    note = Some(format!("{path} is binary, and keeps its track `{track}` to the removed node"))
+                }
+                Fate::Stays => {}
+            }
+        }
+        Ok(note)
     }
 
     /// The built-in resources that hold paths, or hold a resource that does.

@@ -68,5 +68,7 @@ pub struct BinaryFile {
     pub script: String,
     /// A scene's nodes in the text format.
     pub text: String,
+    /// Where the tracks of an animation or a library lead.
+    pub tracks: Option<Vec<String>>,
     pub error: Option<String>,
 }

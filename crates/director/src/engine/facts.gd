@@ -253,7 +253,19 @@ func _ask_file(path: String) -> Dictionary:
 		for node in resource.get_state().get_node_count():
 			lines.append_array(_node_lines(resource.get_state(), node))
 		about.text = "\n".join(lines)
+	elif resource is Animation:
+		about.tracks = _track_paths([resource])
+	elif resource is AnimationLibrary:
+		about.tracks = _track_paths(Array(resource.get_animation_list()).map(resource.get_animation))
 	return about
+
+
+func _track_paths(animations: Array) -> Array:
+	var paths := {}
+	for animation: Animation in animations:
+		for track in animation.get_track_count():
+			paths[str(animation.track_get_path(track))] = true
+	return paths.keys()
 
 
 func _node_lines(state: SceneState, node: int) -> PackedStringArray:

@@ -195,8 +195,21 @@ fn animations_in_files_follow_unless_another_scene_needs_them_as_they_are() {
     project.write("twin.tscn", &project.text(LEVEL));
     project.refuses(LEVEL, rename("Cap", "Hat"), "res://bob.tres would have to change, but res://twin.tscn needs");
     project.edit(LEVEL, json!([rename("Sign", "Board")]));
+}
+
+#[test]
+fn a_binary_animation_file_stops_only_the_edits_that_would_break_it() {
+    let project = with_library_file();
     project.write(LEVEL, &project.text(LEVEL).replace("moves.tres", "moves.res"));
-    assert_noted(project.edit(LEVEL, json!([rename("Cap", "Hat")])), &["res://moves.res is not readable text"]);
+    assert_noted(project.edit(LEVEL, json!([rename("Sign", "Board")])), &["res://moves.res cannot be read"]);
+    let saver =
+        "extends Node\nfunc _init() -> void:\n\tResourceSaver.save(load(\"res://moves.tres\"), \"res://moves.res\")\n";
+    project.write("score.gd", &format!("{saver}var points := 0\n"));
+    project.load(&[], &[]);
+
+    project.refuses(LEVEL, rename("Hat", "Cap"), "`Player/Hat:visible` is in res://moves.res, which is binary");
+    assert_eq!(project.edit(LEVEL, json!([rename("Board", "Sign")])).notes, [""; 0]);
+    assert_noted(project.edit(LEVEL, json!([remove("Wall")])), &["keeps its track `Wall:visible`"]);
 }
 
 /// By each node's `editor_description`: its parent's, and those of the nodes that it refers to.
