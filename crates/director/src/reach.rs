@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use crate::files::extension;
 use crate::node_path::{self, ROOT};
-use crate::scene::Scene;
+use crate::scene::{Scene, path_of};
 use crate::text::Id;
 use crate::text::scan::{Pointer, links, unquote};
 use crate::tree::Project;
@@ -70,12 +70,16 @@ impl Project<'_> {
         follow(&follow(path, "anim_player", "").unwrap_or(path.into()), key, "..")
     }
 
+    /// The node at which the paths in one property of the node at `path` start.
+    pub fn base_of(&self, scene: &Scene, path: &str, key: &str) -> Option<String> {
+        base_property(key).map_or(Some(path.into()), |base| self.reach(scene, path, base))
+    }
+
     pub fn drivers(&self, scene: &Scene) -> Vec<Driver> {
         let mut drivers = Vec::new();
         for (node, section) in scene.doc.tagged("node") {
-            for (key, raw) in section.properties() {
-                let reach = |base| self.reach(scene, &crate::scene::path_of(section), base);
-                if let Some(base) = base_property(&key).and_then(reach) {
+            for (key, raw) in section.properties().filter(|(key, _)| base_property(key).is_some()) {
+                if let Some(base) = self.base_of(scene, &path_of(section), &key) {
                     drivers.push(Driver { node, key: key.into_owned(), raw: raw.into(), base });
                 }
             }

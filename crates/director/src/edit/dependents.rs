@@ -11,6 +11,9 @@ use crate::text::Id;
 use crate::transform::PARTS_3D;
 use crate::tree::Project;
 
+/// A node's class and script.
+type Kind = (String, Option<String>);
+
 pub struct Dependents<'a> {
     before: &'a Project<'a>,
     after: &'a Project<'a>,
@@ -127,8 +130,8 @@ impl<'a> Editor<'a> {
         self.finish()
     }
 
-    /// A node's class and script, found without asking Godot.
-    fn kind(&self, path: &str) -> Option<(String, Option<String>)> {
+    /// Found without asking Godot.
+    fn kind(&self, path: &str) -> Option<Kind> {
         let layers = self.project.layers(&self.scene, path).ok()?;
         let script =
             layers.get("script").map(|(scene, raw)| scene.file_in(self.project.files, raw).unwrap_or(raw.into()));
@@ -136,7 +139,7 @@ impl<'a> Editor<'a> {
     }
 
     /// Those of the nodes of other files that this one connects, or sets values on.
-    fn foreign_kinds(&self) -> Vec<(String, Option<(String, Option<String>)>)> {
+    fn foreign_kinds(&self) -> Vec<(String, Option<Kind>)> {
         let nodes = self.scene.doc.tagged("node").filter(|(_, node)| node.properties().next().is_some());
         let ends = self.scene.connections().flat_map(|(_, section)| ["from", "to"].map(|end| path_field(section, end)));
         let paths = nodes.filter_map(|(id, _)| self.scene.path_at(id).map(Into::into)).chain(ends.flatten());

@@ -1,6 +1,7 @@
 //! Applies ops to documents in memory. Nothing reaches the disk until all of them have been applied and checked.
 
 mod action;
+mod brought_paths;
 mod control;
 mod dependents;
 mod follower;

@@ -137,7 +137,7 @@ impl<'a> Editor<'a> {
         let path = self.own_node(op)?;
         let (parent, name) = node_path::split(&path).context("the root cannot be removed")?;
         let siblings = self.left_behind(parent, name)?;
-        self.relink(&Moves::one(&path, None), None)?;
+        self.relink_all(&Moves::one(&path, None))?;
         self.remove_sections(self.scene.involving(&path))?;
         self.relieve(parent);
         self.departed.push(path.clone());
@@ -159,7 +159,7 @@ impl<'a> Editor<'a> {
                     self.check_unique(&old, &name)?;
                 }
                 let moves = Moves::one(&old, Some(&node_path::join(parent, &name)));
-                self.relink(&moves, None)?;
+                self.relink_all(&moves)?;
                 self.repath(self.scene.involving(&old), &moves, false)?;
                 self.departed.push(old);
             }
@@ -214,7 +214,7 @@ impl<'a> Editor<'a> {
         let id = self.writable_section(&Target::Node(old.clone()))?;
 
         let moves = Moves::one(&old, Some(&new));
-        self.relink(&moves, None)?;
+        self.relink_all(&moves)?;
         self.open_instances(&parent)?;
         let (sections, end) = (self.scene.subtree(&old), self.end_of_subtree(&parent));
         self.scene.doc.relocate(&sections, end);

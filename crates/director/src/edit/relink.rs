@@ -7,7 +7,7 @@ use super::follower::{Fate, Follower};
 use super::moves::Moves;
 use super::{Editor, Target};
 use crate::node_path::ROOT;
-use crate::reach::{Driver, base_property};
+use crate::reach::Driver;
 use crate::scene::{Scene, path_of};
 use crate::schema::Schema;
 use crate::text::Id;
@@ -58,8 +58,7 @@ impl Editor<'_> {
         for (id, node) in self.scene.doc.tagged("node").filter(|(id, _)| change.affects(*id)) {
             for (key, raw) in node.properties().filter(|(_, raw)| raw.contains("NodePath(")) {
                 let path = path_of(node);
-                let base =
-                    base_property(&key).map_or(Some(path.clone()), |base| self.project.reach(&self.scene, &path, base));
+                let base = self.project.base_of(&self.scene, &path, &key);
                 let Some(base) = base.filter(|_| moves.follow(&path).is_some()) else { continue };
                 let new = Some(follower.mend(&base, raw)).filter(|new| new != raw);
                 mended.extend(new.map(|new| (id, path, key.to_string(), new, follower.dangles(&base, raw))));

@@ -170,6 +170,21 @@ fn users_are_found_however_they_name_the_scene() {
     users.iter().for_each(|(file, text)| assert_eq!(project.text(file), text.replace("Tail", "Fin")));
 }
 
+#[test]
+fn paths_that_other_scenes_bring_still_reach_this_ones_nodes() {
+    let project = Project::new();
+    let aimed = project.text(ENEMY).replace(" groups=", " node_paths=PackedStringArray(\"target\") groups=");
+    project.write(ENEMY, &aimed.replace("speed = 3.0", "target = NodePath(\"../Wall\")"));
+    let ops = json!([rename("Wall", "Door"), reparent("Enemy", "Player")]);
+    assert_noted(project.edit(LEVEL, ops), &["Enemy:target, which res://enemy.tscn sets, is now overridden"]);
+    assert_eq!(project.load(&[LEVEL], &["target"])[LEVEL]["Player/Enemy"]["target"], "Door");
+
+    project.write(LEVEL, &project.text(LEVEL).replace("Door:visible", "Extra:visible"));
+    project.edit(HARD, json!([{"op": "scene_create", "inherits": LEVEL}, add(".", "Node3D", "Extra", json!({}))]));
+    project.refuses(HARD, rename("Extra", "Other"), "has the path `Extra:visible` from res://level.tscn");
+    assert_noted(project.edit(HARD, json!([remove("Extra")])), &["still has the path `Extra:visible`"]);
+}
+
 /// Moves the level's animation into a file, and its library into another.
 fn with_library_file() -> Project {
     let project = Project::new();
