@@ -82,7 +82,7 @@ impl Project<'_> {
         Ok(recovered)
     }
 
-    /// As [`Project::recover`], and what still leads nowhere is put aside or dropped as Godot does. Never to be written.
+    /// As [`Project::recover`], and what still leads nowhere is put aside or dropped as Godot does. Not to write.
     pub(crate) fn settle(&self, scene: &mut Scene) -> Result<()> {
         let mut dropped = FxHashSet::default();
         for id in scene.doc.order().to_vec() {
@@ -97,7 +97,8 @@ impl Project<'_> {
                         scene.reindex()?;
                     }
                     format!(
-                        "the parent of `{path}` is gone, so Godot puts it under the root as `{name}`, and a release build drops it; node_move `{path}`"
+                        "the parent of `{path}` is gone, so Godot puts it under the root as `{name}`, \
+                         and a release build drops it; node_move `{path}`"
                     )
                 }
                 Some(path) => {
@@ -107,7 +108,8 @@ impl Project<'_> {
                     let at_root = || self.exists(scene, &name).ok()?.then(|| name.to_string());
                     match (lost != path).then(|| at_root().or_else(|| self.by_own_id(scene, section, ROOT))).flatten() {
                         Some(other) => format!(
-                            "`{lost}` is gone, so Godot gives the values set on `{path}` to `{other}`, and puts `{}#` before its name",
+                            "`{lost}` is gone, so Godot gives the values set on `{path}` to `{other}`, \
+                             and puts `{}#` before its name",
                             lost.replace('/', "_")
                         ),
                         None => format!("`{path}` is gone, so Godot drops the values set on it"),

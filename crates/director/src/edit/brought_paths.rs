@@ -120,7 +120,8 @@ impl Editor<'_> {
             }
             ensure!(
                 links(raw).all(|link| link.kind == Pointer::NodePath),
-                "{holder}:{key} has the path `{text}` from {file}, which other scenes may count on; change it there first"
+                "{holder}:{key} has the path `{text}` from {file}, which other scenes may count on; \
+                 change it there first"
             );
             notes.push(format!("{holder}:{key}, which {file} sets, is now overridden here to lead to the same node"));
             let keep = Keep { default: None, as_nodes: layers.holds_nodes(&key) };

@@ -118,7 +118,8 @@ impl<'a> Editor<'a> {
         match from.zip(self.frame_under(parent, schema)?) {
             Some((from, to)) if from != to => return self.frame_under(path, schema),
             None if schema.extends("CanvasItem") => self.note(format!(
-                "`{path}` keeps its local position, and may be elsewhere on screen: a Control's place is known only in the game"
+                "`{path}` keeps its local position, and may be elsewhere on screen: \
+                 a Control's place is known only in the game"
             )),
             _ => {}
         }

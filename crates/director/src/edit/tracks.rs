@@ -206,7 +206,8 @@ impl Editor<'_> {
     fn type_keys(&mut self, animation: Id, track: &Track, declared: Option<Type>) -> Result<()> {
         if declared.is_none() {
             self.note(format!(
-                "Track `{}` was not checked, as no scene shows what it drives. Its keys are as given: a float needs 1.0, not 1",
+                "Track `{}` was not checked, as no scene shows what it drives. \
+                 Its keys are as given: a float needs 1.0, not 1",
                 track.path
             ));
         }

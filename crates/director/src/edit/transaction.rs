@@ -108,7 +108,8 @@ impl Edit {
             let others: Vec<&str> = index.scenes_using(path).into_iter().filter(|user| !agrees(user)).collect();
             ensure!(
                 others.is_empty(),
-                "the paths in {path} would have to change, but {} needs them as they are; use a copy of that file here first",
+                "the paths in {path} would have to change, but {} needs them as they are; \
+                 use a copy of that file here first",
                 listed(&others)
             );
             self.add(project, path, &file.doc)?;
