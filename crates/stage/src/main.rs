@@ -9,7 +9,7 @@ mod games;
 mod godot;
 mod launch;
 mod mcp;
-mod parameter_help;
+mod output_file;
 mod params;
 mod project;
 mod remote;
@@ -22,6 +22,7 @@ mod tool;
 mod tools;
 #[cfg(windows)]
 mod windows;
+mod workspace;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

@@ -3,8 +3,8 @@
 use crate::caller::Caller;
 use crate::launch::{self, Options, Player};
 use crate::tool::Call;
-use stage_model::{Result, fail};
-use stage_wire::game_dir::{Exit, Launch};
+use stage_model::{Doing, Result, fail};
+use stage_wire::game_dir::{Exit, GameDir, Launch, StopRequest};
 use std::process::ExitCode;
 
 #[derive(clap::Args)]
@@ -28,7 +28,7 @@ pub struct Run {
 impl Run {
     pub fn run(self) -> Result<ExitCode> {
         let caller = Caller::resident(false)?;
-        let call = Call { caller: &caller, game: None, budget: 0, progress: &|_, _| true };
+        let call = Call::new(&caller, 0, &|_, _| true);
         let options = Options {
             project: self.project,
             scene: self.scene,
@@ -37,15 +37,30 @@ impl Run {
             ..Options::default()
         };
         let game = launch::launch(&call, options, Player::Person { replayable: self.replayable })?.game;
+        // Later commands may drive it, as they may a game that one of them launched.
+        Caller::command()?.adopt(&game)?;
         let advice = match game.read::<Launch>().is_some_and(|launch| launch.headless) {
             true => "There is no display, so it has no window. Press",
             false => "Close it or press",
         };
         eprintln!("Game {} is running, and Stage can see it. {advice} Ctrl+C to end.", game.id());
+        close_on_interrupt(game.clone())?;
         game.wait_for_end();
         match game.read::<Exit>() {
             Some(exit) if exit.crashed => fail!("The game {}.", exit.how),
             _ => Ok(ExitCode::SUCCESS),
         }
     }
+}
+
+/// The first Ctrl+C is like closing the window, and the game may finish saving or refuse. The second ends it.
+fn close_on_interrupt(game: GameDir) -> Result<()> {
+    let mut force = false;
+    let close = move || {
+        if !force {
+            eprintln!("Asked the game to close. Ctrl+C again ends it, even if it has not saved.");
+        }
+        game.write(&StopRequest { force: std::mem::replace(&mut force, true), restart: None }).ok();
+    };
+    ctrlc::set_handler(close).doing("listen for Ctrl+C")
 }

@@ -2,6 +2,7 @@
 
 use super::replay::{self, Purpose};
 use super::{Scenario, VERSION};
+use crate::output_file::{Existing, write_whole};
 use crate::project::Project;
 use crate::tool::Call;
 use serde_json::Value;
@@ -14,8 +15,7 @@ use stage_model::snapshot::{SnapshotQuery, snapshot};
 use stage_model::{Doing, Result, fail, field, fields, history};
 use stage_wire::drive::{Input, written};
 use stage_wire::transcript::{Act, Transcript};
-use std::fs::{self, File};
-use std::io::Write;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -43,25 +43,21 @@ pub fn export(
     clip: &Clip,
     to_frame: Option<u64>,
     condition: Option<&str>,
-    path: Option<&str>,
+    path: Option<PathBuf>,
 ) -> Result<Fields> {
     let transcript: Transcript = serde_json::from_str(&clip.transcript).doing("read how the run was driven")?;
     let acts = transcript.acts().doing("read how the run was driven")?;
-    let project = Project::open(Some(&transcript.project.to_string_lossy())).or_else(|_| Project::open(None))?;
+    let project = Project::at(&transcript.project).or_else(|_| call.caller.project(None))?;
     let (last, _) = clip.recording.frame_at(Some(*clip.recording.clamp(None, to_frame)?.end()))?;
-    let path =
-        std::path::absolute(path.map_or_else(|| free_name(&project.root), PathBuf::from)).doing("find the file")?;
+    let path = std::path::absolute(path.unwrap_or_else(|| free_name(&project.root))).doing("find the file")?;
     let inside = path.ancestors().any(|folder| dunce::canonicalize(folder).is_ok_and(|folder| folder == project.root));
     let expect = condition.map_or_else(|| expectations(&last), |condition| vec![condition.into()]);
     let text = write(&transcript, &acts, (!inside).then_some(&project.root), last.tick, &expect);
     let scenario = Scenario::parse(&text)?;
-    fs::create_dir_all(path.parent().unwrap_or(&path)).doing("make the scenario's folder")?;
     if path.exists() {
         fail!("{} exists already. Choose another `path`.", path.display());
     }
-    File::create_new(&path)
-        .and_then(|mut file| file.write_all(text.as_bytes()))
-        .doing(format_args!("write {}", path.display()))?;
+    write_whole(&path, text.as_bytes(), Existing::Keep)?;
 
     let mut reply =
         fields! { "path": path, "to_frame": last.tick, "steps": scenario.steps.len(), "expects": expect.len() };
@@ -93,7 +89,7 @@ pub fn export(
     Ok(reply)
 }
 
-fn free_name(project: &Path) -> PathBuf {
+pub fn free_name(project: &Path) -> PathBuf {
     (1..)
         .map(|number| project.join(format!("scenarios/run-{number}.toml")))
         .find(|path| !path.exists())
@@ -160,8 +156,11 @@ fn write(
     expect: &[String],
 ) -> String {
     let args = Some(&transcript.args).filter(|args| !args.is_empty());
+    // Given, it also keeps a "--" among the game's arguments from being taken for a mark.
+    let has_mark = transcript.args.iter().any(|arg| arg == "--") && transcript.engine_args.is_some();
+    let engine_args = transcript.engine_args.as_ref().filter(|args| has_mark || !args.is_empty());
     let header = written(
-        &fields! { "version": VERSION, "project": project, "scene": transcript.scene, "seed": transcript.seed, "args": args },
+        &fields! { "version": VERSION, "project": project, "scene": transcript.scene, "seed": transcript.seed, "args": args, "engine_args": engine_args },
     );
     let mut blocks = vec![pairs(&header)];
     blocks[0].extend(

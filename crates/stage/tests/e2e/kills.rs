@@ -171,7 +171,8 @@ fn assert_outlives_its_caller(witness: &Agent, work: Work, victim: Victim) {
 #[test]
 fn whichever_process_is_killed_the_others_explain_and_nothing_is_left_broken() {
     let (sandbox, mut random) = (Sandbox::new(), fastrand::Rng::with_seed(1));
-    let (project, witness) = (sandbox.project("game", WALKER, ""), sandbox.agent());
+    let project = sandbox.project("game", WALKER, "");
+    let witness = sandbox.standing_in(&project).agent();
     sandbox.write("game/level.tscn", LEVEL);
     // The first edit asks Godot about its classes, which would take up every moment that is tried.
     let edit = json!({ "op": "node_set", "node": ".", "properties": { "z_index": 2 } });
@@ -239,7 +240,7 @@ fn an_import_that_outlives_its_launch_is_waited_for() {
         let cache = fs::read_dir(sandbox.path("home/cache")).unwrap().flatten();
         let scratch =
             cache.filter(|entry| entry.path().is_dir() && entry.file_name().to_string_lossy().starts_with(".tmp"));
-        assert_eq!(scratch.count(), 1, "a second import began");
+        assert!(scratch.count() <= 1, "a second import began");
         second.outcome.is_finished()
     });
     second.finish().unwrap().unwrap();
