@@ -4,8 +4,9 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value as Json;
 use stage_value::{Kind, Object, Type, Value};
 
-use super::op::Op;
+use super::op::{Fields, Op};
 use super::properties::holds_nodes;
+use super::resources::is_inherited;
 use super::store::Keep;
 use super::{Editor, Target};
 use crate::engine::Property;
@@ -23,7 +24,14 @@ impl Editor<'_> {
 
     /// Attaches, replaces or detaches a script.
     pub(super) fn set_script(&mut self, target: &Target, given: &Json) -> Result<()> {
+        if self.is_as_shown(target, "script", given)? {
+            return Ok(());
+        }
         let before = self.schema(target)?;
+        if let Some(name) = given.as_str().filter(|name| is_inherited(name)) {
+            let id = self.named_resource(Some(name), "GDScript", target, &mut Fields::new())?;
+            return self.store(target, &before, "script", &self.reference_to(id), Keep::default());
+        }
         let path = match given.as_str().filter(|text| !matches!(*text, "" | "null")) {
             Some(path) => Some(self.project.files.existing(path)?),
             None if given.is_null() || given.is_string() => None,
@@ -61,7 +69,7 @@ impl Editor<'_> {
     }
 
     /// After a change of script: its variables must follow its line, and those that it lacks would be lost unseen.
-    fn refit_variables(&mut self, target: &Target, schema: &Schema) -> Result<()> {
+    pub(super) fn refit_variables(&mut self, target: &Target, schema: &Schema) -> Result<()> {
         let (Some(id), Ok(script)) = (self.section(target), schema.script_class()) else { return Ok(()) };
         if schema.has_dynamic_script() {
             return Ok(());
@@ -82,8 +90,10 @@ impl Editor<'_> {
             };
             if script.and_then(|script| script.property(&key)).is_some_and(|property| property.stored && fits(property))
             {
-                self.scene.doc.unset(id, &key)?;
-                self.write(id, schema, &key, &raw)?;
+                if self.scene.doc[id].get("script").is_some() {
+                    self.scene.doc.unset(id, &key)?;
+                    self.write(id, schema, &key, &raw)?;
+                }
             } else {
                 self.unstore(target, &key)?;
                 self.note(format!("Removed {key} = {raw}, which {schema} does not export with that type"));

@@ -32,9 +32,7 @@ impl Editor<'_> {
     fn connections(&self, from: &str, signal: &str) -> Result<Vec<(&Scene, Id, Connection)>> {
         let mut found = Vec::new();
         for layer in self.project.layers(&self.scene, from)?.0 {
-            let top =
-                if layer.path == node_path::ROOT { from } else { from.strip_suffix(&layer.path).unwrap_or_default() };
-            let top = Some(top.trim_end_matches('/')).filter(|top| !top.is_empty()).unwrap_or(node_path::ROOT);
+            let top = layer.top(from);
             for (id, connection) in layer.scene.connections().map(|(id, section)| (id, Connection::read(section))) {
                 if connection.from == layer.path && connection.signal == signal {
                     found.push((
@@ -53,7 +51,7 @@ impl Editor<'_> {
         let (to, method) = (self.node(op, "to")?, op.required("method")?);
         let names = [("deferred", 1), ("one_shot", 4), ("append_source_object", APPEND_SOURCE)];
         let flags = op.typed("flags", &Type::Flags(names.map(|(name, bit)| (name.into(), bit)).into()))?;
-        let flags = flags.and_then(|flags| flags.as_f64()).unwrap_or_default() as i64 | PERSIST;
+        let flags = flags.and_then(|flags| flags.as_i64()).unwrap_or_default() | PERSIST;
         let unbinds = usize::try_from(op.int("unbinds")?.unwrap_or(0)).context("`unbinds` cannot be negative")?;
         let binds = match op.typed("binds", &Type::of(Kind::Array))? {
             Some(Value::Array { items, .. }) => items,

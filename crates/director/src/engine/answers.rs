@@ -41,6 +41,8 @@ pub struct Class {
     pub order: Vec<String>,
     /// The paths and class names of a script and its bases.
     pub lineage: Vec<String>,
+    /// A script's variables that have a setter.
+    pub setters: Vec<String>,
     /// Why a script does not load.
     pub error: Option<String>,
 }
@@ -66,5 +68,7 @@ pub struct BinaryFile {
     pub script: String,
     /// A scene's nodes in the text format.
     pub text: String,
+    /// Where the tracks of an animation or a library lead.
+    pub tracks: Option<Vec<String>>,
     pub error: Option<String>,
 }
