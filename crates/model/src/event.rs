@@ -78,7 +78,9 @@ pub fn digest<'a>(events: impl Iterator<Item = &'a Event>) -> Vec<(EventKind, u6
     let mut groups: FxHashMap<_, (u64, Vec<&Event>)> = FxHashMap::default();
     for (event, place) in events.zip(0..) {
         let serial = |party: &Option<Party>| party.as_ref().map(|party| party.serial);
-        let key = (event.kind, serial(&event.node), serial(&event.other), &event.name);
+        // What comes and goes at one path on every tick is one piece of news.
+        let path = event.node.as_ref().filter(|_| matches!(event.kind, EventKind::Free | EventKind::Spawn)).map(|it| &it.path);
+        let key = (event.kind, path.ok_or(serial(&event.node)), serial(&event.other), &event.name);
         groups.entry(key).or_insert((place, Vec::new())).1.push(event);
     }
     let mut groups: Vec<_> =

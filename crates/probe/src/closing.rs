@@ -1,7 +1,7 @@
 //! A game's end: asking it to close as a person would, and noticing that it is on its way out.
 
 use crate::game::{Game, root_of};
-use crate::shared::Shared;
+use crate::shared::{Lock, Shared};
 use crate::unsupported::methods::{Hook, intercept};
 use crate::unsupported::require;
 use godot::classes::notify::NodeNotification;
@@ -12,7 +12,10 @@ use std::time::{Duration, Instant};
 
 /// For so long after a request, a game that runs on is taken to be closing.
 const ANSWER_TIME: Duration = Duration::from_secs(2);
+/// A second request within this time would start a second save in the middle of the first.
+const REPEAT_TIME: Duration = Duration::from_secs(60);
 
+static REQUESTED_AT: Lock<Option<Instant>> = Lock::new(None);
 static IS_QUITTING: AtomicBool = AtomicBool::new(false);
 static HAS_ENDED: AtomicBool = AtomicBool::new(false);
 
@@ -33,6 +36,11 @@ pub fn is_quitting() -> bool {
     IS_QUITTING.load(Ordering::Relaxed)
 }
 
+/// It is quitting, or was just asked to.
+pub fn may_be_saving() -> bool {
+    is_quitting() || REQUESTED_AT.lock().is_some_and(|at| at.elapsed() < REPEAT_TIME)
+}
+
 /// The main loop is over.
 pub fn has_ended() -> bool {
     HAS_ENDED.load(Ordering::Relaxed)
@@ -42,13 +50,13 @@ pub fn note_last_frame(shared: &Shared) {
     shared.dir.write(&LastFrame(shared.tick())).ok();
     HAS_ENDED.store(true, Ordering::Relaxed);
     if shared.launch.is_none() {
-        note_exit(shared, format!("was closed at frame {}", shared.tick()));
+        note_exit(shared, format!("was closed at frame {}", shared.tick()), true);
     }
 }
 
 /// Tells an orderly end from a crash, for a game that has no supervisor to do so.
-pub fn note_exit(shared: &Shared, how: String) {
-    shared.dir.write(&Exit { project: shared.project.clone(), how, crashed: false, status: None }).ok();
+pub fn note_exit(shared: &Shared, how: String, in_good_order: bool) {
+    shared.dir.write(&Exit { project: shared.project.clone(), how, crashed: false, status: None, in_good_order }).ok();
     shared.dir.remove::<Record>();
     std::fs::remove_dir_all(shared.dir.journal()).ok();
 }
@@ -59,12 +67,13 @@ impl Game {
         self.end_step("the game was asked to close".into());
         self.clock.run(1.0);
         let until = Instant::now() + quit_after.unwrap_or(ANSWER_TIME);
-        self.closing = Some(Closing { is_sent: is_quitting(), until, insists: quit_after.is_some() });
+        self.closing = Some(Closing { is_sent: may_be_saving(), until, insists: quit_after.is_some() });
     }
 
     pub fn go_on_closing(&mut self) {
         let Some(closing) = &mut self.closing else { return };
         if !std::mem::replace(&mut closing.is_sent, true) {
+            *REQUESTED_AT.lock() = Some(Instant::now());
             let mut root = root_of(&self.tree);
             tell_of_close_request(root.clone().upcast());
             root.emit_signal("close_requested", &[]);

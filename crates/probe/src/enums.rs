@@ -1,13 +1,13 @@
 //! Which enum a variable, property or argument holds.
 
-use crate::declarations;
 use crate::properties::{Declared, with_bases};
+use crate::{declarations, project_scan};
 use godot::classes::{ClassDb, ProjectSettings, ResourceLoader, Script};
 use godot::prelude::*;
 use godot::register::info::PropertyUsageFlags;
 use serde_json::Value;
 use stage_model::Result;
-use stage_model::enums::Choices;
+use stage_model::enums::{Choices, Origin};
 use stage_value::Type;
 
 /// `script` is that of the object which has the variable.
@@ -17,15 +17,28 @@ pub fn choices(declared: &Declared, script: Option<Gd<Script>>) -> Option<Choice
         Type::Enum(names) => Some(names),
         _ => None,
     };
-    if let Some(names) = by_hint().or_else(by_class) {
-        return Some(Choices { names, is_declared: true });
+    let of_engine = declared.class_name.split('.').next().is_some_and(|owner| ClassDb::singleton().class_exists(owner));
+    let origin =
+        if declared.is(PropertyUsageFlags::SCRIPT_VARIABLE) && !of_engine { Origin::Declared } else { Origin::Engine };
+    match (by_class(), by_hint()) {
+        (Some(names), None) => return Some(Choices { names, origin: Origin::Declared }),
+        (_, Some(names)) => return Some(Choices { names, origin }),
+        (None, None) => {}
     }
     // As after `var state = State.IDLE`.
     let may_hold_one = [VariantType::NIL, VariantType::INT].contains(&declared.variant_type);
-    let constants = with_bases(script.filter(|_| may_hold_one))
-        .flat_map(|script| script.get_script_constant_map().values_array().iter_shared().collect::<Vec<_>>());
-    let names: Vec<_> = constants.filter_map(|constant| members(&constant)).flatten().collect();
-    (!names.is_empty()).then_some(Choices { names, is_declared: false })
+    let names: Vec<_> = with_bases(script.filter(|_| may_hold_one)).flat_map(|script| all_of(&script)).collect();
+    (!names.is_empty()).then_some(Choices { names, origin: Origin::Guessed })
+}
+
+/// Only its source tells an enum from other constants.
+fn all_of(script: &Gd<Script>) -> Vec<(String, i64)> {
+    let (source, constants) = (script.get_source_code().to_string(), script.get_script_constant_map());
+    let numbered = |name: &str| match constants.get(name)? {
+        constant if constant.get_type() == VariantType::INT => Some(vec![(name.into(), constant.to())]),
+        constant => members(&constant),
+    };
+    project_scan::enum_constants(&source).filter_map(numbered).flatten().collect()
 }
 
 /// The number that this name stands for in the property, if that holds an enum now.

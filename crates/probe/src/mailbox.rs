@@ -117,7 +117,7 @@ impl Shared {
 
     fn stalled(&self, withdrawn: bool) -> Failure {
         let cause = match (self.settled.get(), &self.launch) {
-            _ if crate::closing::is_quitting() => "it is quitting, and may be saving",
+            _ if crate::closing::may_be_saving() => "it is closing, and may be saving",
             (None, _) => "it is still starting",
             (_, Some(_)) => "an endless loop, or a long load",
             (_, None) => crate::editor::why_stalled(),

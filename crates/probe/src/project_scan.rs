@@ -81,3 +81,14 @@ pub fn getter_variables(source: &str) -> impl Iterator<Item = &str> {
         token.get(2).and(variable)
     })
 }
+
+/// The constants that a GDScript source's enums make: the name of each, or for a nameless one its members.
+pub fn enum_constants(source: &str) -> impl Iterator<Item = &str> {
+    static ENUM: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^enum\s*(\w*)\s*\{((?:#.*|[^}#])*)"));
+    static MEMBER: LazyLock<Regex> = LazyLock::new(|| pattern(r"#.*|(\w+)[^,#]*"));
+    ENUM.captures_iter(if source.contains("enum") { source } else { "" }).flat_map(|found| {
+        let (_, [name, members]) = found.extract();
+        let names = MEMBER.captures_iter(if name.is_empty() { members } else { name });
+        names.filter_map(|member| Some(member.get(1)?.as_str()))
+    })
+}

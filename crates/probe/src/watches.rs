@@ -48,12 +48,14 @@ impl Watch {
         let serial = game.index.frame.node(id).serial;
         for path in self.properties.iter().map(|property| field::split(property)) {
             // What a state holds is recorded already, and exactly.
+            let key = (serial, path.join(":"));
             if game.index.frame.kind(id).value_names().any(|name| *name == path[0])
+                && !game.index.frame.watched.contains_key(&key)
                 && field::read(&game.index.frame, id, &path).is_some()
             {
                 continue;
             }
-            let (value, key) = (game.read_property(id, &path)?, (serial, path.join(":")));
+            let value = game.read_property(id, &path)?;
             if game.index.frame.watched.get(&key) != Some(&value) {
                 game.index.change(Change::Watched { serial, property: key.1, value: Some(value.to_string()) });
             }

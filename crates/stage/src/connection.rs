@@ -85,7 +85,9 @@ impl Connection {
 impl Trouble {
     pub fn explain(self, caller: &Caller, game: &GameDir) -> Failure {
         let id = game.id();
-        let time_to_die = game.read::<LastFrame>().map_or(Duration::from_secs(1), |_| TIME_TO_QUIT);
+        let is_leaving = || game.read::<LastFrame>().is_some();
+        let (was_leaving, time_to_die) = if is_leaving() { (true, TIME_TO_QUIT) } else { (false, Duration::from_secs(1)) };
+        let is_over = || !game.is_alive() || (was_leaving && !is_leaving());
         match self {
             Trouble::OtherVersion => {
                 Failure::new(format!("Game {id} was started by another version of Stage. Start it again."))
@@ -94,7 +96,7 @@ impl Trouble {
                 Failure::new(format!("Game {id} is stalled: its whole process is suspended. game stop still works."))
             }
             // A dying process closes its sockets a moment before its end is known.
-            _ if games::wait_until(time_to_die, || !game.is_alive()) => games::ending::ended(caller, game),
+            _ if games::wait_until(time_to_die, is_over) && !game.is_alive() => games::ending::ended(caller, game),
             Trouble::Starting => Failure::new(format!("Game {id} is still starting. Call again.")),
             Trouble::Io(error) => Failure::new(format!(
                 "Game {id} dropped the connection ({error}); it may be restarting, or have {MAX_CONNECTIONS} already. Call again."

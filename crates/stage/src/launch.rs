@@ -46,7 +46,7 @@ pub struct Options {
     ///
     /// Default: chosen and reported
     pub seed: Option<u32>,
-    /// user://. Default: a private copy
+    /// user://. Default: a private copy, renewed by restart
     pub user_data: Option<UserData>,
     /// For the game, after --
     pub args: Option<Vec<String>>,
@@ -108,14 +108,19 @@ pub fn restart(call: &Call, game: &GameDir, options: Options, force: bool) -> Re
     let deadline = deadline(call);
     let (launch, imported) = prepare(call, &project, launch, options, deadline)?;
     let old_key = game.read::<Record>().map(|record| record.key);
+    let mut ending = None;
     if game.is_alive() {
-        stopping::stop(call, game, StopRequest { force, restart: Some(launch) })?;
+        ending = stopping::stop(call, game, StopRequest { force, restart: Some(launch) })?;
     } else {
         game.remove::<Exit>();
         game.remove::<Record>();
         start_supervisor(call, game, Launch { played: false, ..launch })?;
     }
-    first_answer(call, game, old_key, imported, deadline)
+    let mut heard = first_answer(call, game, old_key, imported, deadline)?;
+    if let Answer::Draft(draft) = &mut heard.answer {
+        draft.head.extend(ending);
+    }
+    Ok(heard)
 }
 
 /// Until when a call may wait for an import. Only an MCP client gives up.

@@ -81,7 +81,7 @@ fn attach_one(home: &Home, name: &str) -> Result<GameDir> {
         // Asks again after each silence, since a machine that has gone closes nothing.
         while stream.peek(&mut [0]).is_err_and(|error| framing::timed_out(&error)) && identify(&mut stream).is_ok() {}
         let how = format!("ended, or {address} went out of reach; its log is on that side");
-        games::ending::lay_to_rest(&watched, &Exit { project, how, crashed: false, status: None });
+        games::ending::lay_to_rest(&watched, &Exit { project, how, crashed: false, status: None, in_good_order: true });
         drop(alive);
     });
     Ok(game)

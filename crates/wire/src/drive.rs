@@ -20,7 +20,7 @@ pub struct Play {
     pub mode: Mode,
     /// Ticks; with until, the most
     pub frames: Option<u64>,
-    /// Game time
+    /// As ticks, whatever time_scale is
     pub seconds: Option<f64>,
     /// A condition
     pub until: Option<String>,

@@ -103,6 +103,17 @@ pub struct Exit {
     pub how: String,
     pub crashed: bool,
     pub status: Option<i32>,
+    /// Nothing suggests that a save was cut short.
+    #[serde(default)]
+    pub in_good_order: bool,
+}
+
+/// How the run that a restart replaced ended.
+#[derive(Serialize, Deserialize)]
+pub struct RunBefore(pub Exit);
+
+impl Document for RunBefore {
+    const FILE: &str = "run-before.json";
 }
 
 impl Document for Launch {

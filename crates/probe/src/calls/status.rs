@@ -85,7 +85,7 @@ pub fn close(session: &mut Session, Close { quit_after, kills }: Close) -> Resul
         let patience = if asked.is_ok() { TIME_TO_QUIT } else { Duration::ZERO };
         thread::spawn(move || {
             thread::sleep(patience);
-            crate::closing::note_exit(shared, "was killed".into());
+            crate::closing::note_exit(shared, "was killed, since it did not quit".into(), false);
             std::process::abort();
         });
     }

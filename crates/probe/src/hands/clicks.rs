@@ -67,7 +67,9 @@ impl Clicks {
 
     pub fn expect_motion(&mut self, index: &Index, in_window: Vector2) {
         if self.motion_stopper.as_ref().is_none_or(|stopper| stopper.received == Some(false)) {
-            self.motion_stopper = pointer::stopper(index, in_window).and_then(|control| Receiver::new(index, control));
+            let mut scripted = index.frame.of_kind(|kind| kind.script.is_some());
+            let is_missed = |_: &Gd<Control>| scripted.any(|id| index.node(id).is_processing_unhandled_input());
+            self.motion_stopper = pointer::stopper(index, in_window).filter(is_missed).and_then(|control| Receiver::new(index, control));
         }
     }
 

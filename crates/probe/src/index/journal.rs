@@ -74,7 +74,10 @@ impl Index {
             }
             noted += 1;
             if noted <= SPAWNS_AND_FREES_PER_TICK {
-                self.note(Event { node: Some(self.party(id)), ..Event::new(self.frame.tick, kind, "") });
+                let node = self.node(id);
+                let lives_on = kind == EventKind::Free && node.is_instance_valid() && !node.is_queued_for_deletion();
+                let name = if lives_on { "left the tree, not freed" } else { "" };
+                self.note(Event { node: Some(self.party(id)), ..Event::new(self.frame.tick, kind, name) });
             } else {
                 self.note_lost_event();
             }

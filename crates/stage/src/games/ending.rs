@@ -10,7 +10,7 @@ use stage_wire::game_dir::{Exit, GameDir, LastFrame, Launch, Record};
 use std::fs;
 use std::path::PathBuf;
 
-pub(super) fn exit_of(game: &GameDir) -> Option<Exit> {
+pub fn exit_of(game: &GameDir) -> Option<Exit> {
     game.read::<Exit>().or_else(|| {
         let project = game.read::<Record>().filter(|_| !game.is_alive())?.project;
         let reported_crash = || {
@@ -23,7 +23,7 @@ pub(super) fn exit_of(game: &GameDir) -> Option<Exit> {
             None if reported_crash() => ("crashed", true),
             None => ("ended abruptly with no crash report, as when the editor stops it", false),
         };
-        let exit = Exit { project, how: how.into(), crashed, status: None };
+        let exit = Exit { project, how: how.into(), crashed, status: None, in_good_order: false };
         lay_to_rest(game, &exit);
         game.read::<Exit>()
     })
@@ -31,7 +31,7 @@ pub(super) fn exit_of(game: &GameDir) -> Option<Exit> {
 
 /// Leaves only what explains the game's end.
 pub fn lay_to_rest(game: &GameDir, exit: &Exit) {
-    let clip = exit.crashed.then(|| Clips(&game.home()).salvage(game, &format!("{}-crash", game.id()))).flatten();
+    let clip = exit.crashed.then(|| Clips(&game.home()).salvage(game, &format!("{}-{}", game.id(), if exit.status.is_some() { "quit" } else { "crash" }))).flatten();
     let how =
         clip.map_or(exit.how.clone(), |clip| format!("{}; clip \"{}\" holds what led to it", exit.how, clip.name));
     game.write(&Exit { how, ..exit.clone() }).ok();

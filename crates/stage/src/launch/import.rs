@@ -2,21 +2,21 @@
 //!
 //! It runs in a process of its own, so that it goes on when a call ends or a client gives up.
 
+mod settings_guard;
 mod survey;
 
 use super::user_data;
 use crate::games::wait_until;
 use crate::godot::Godot;
-use crate::output_file::{Existing, write_whole};
 use crate::project::Project;
 use crate::tool::Call;
 use serde::{Deserialize, Serialize};
+use settings_guard::SettingsGuard;
 use stage_model::{Doing, Failure, Result, fail};
 use stage_wire::game_dir::DATA_VARIABLE;
 use stage_wire::home::{Home, hash, write_atomically};
 use stage_wire::message::PROGRESS_INTERVAL;
 use std::collections::BTreeSet;
-use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -123,59 +123,53 @@ pub fn work(project: &Path, godot: &Path) -> Result<()> {
     written.extend(versions().difference(&before).map(|(path, _)| path.clone()));
     // Only the first few are shown, and these two kinds surprise nobody.
     written.sort_by_key(|path| path.ends_with(".import") || path.ends_with(".uid"));
-    let left = imported.is_ok().then(|| fingerprint(&survey(&project)));
-    files.write(&Memo { left, outcome: Some(imported.map(|()| written)) })?;
+    // What came too late for Godot to see is still to be tried.
+    let left = imported.as_ref().ok().map(|tried| {
+        let mut left = survey(&project);
+        left.reasons.retain(|reason| tried.reasons.contains(reason));
+        fingerprint(&left)
+    });
+    files.write(&Memo { left, outcome: Some(imported.map(|_| written)) })?;
     // A process that Godot started may still have the file open.
     files.lock.unlock().doing("release the import lock")
 }
 
-fn import(home: &Home, godot: &Path, project: &Project, lock: &File) -> Result<()> {
+/// Gives what its last run was to mend.
+fn import(home: &Home, godot: &Path, project: &Project, lock: &File) -> Result<Survey> {
     let scratch = tempfile::tempdir_in(home.folder("cache")?).doing("create a folder for the import")?;
-    let (data, errors) = (scratch.path().join("data"), scratch.path().join("errors.txt"));
+    let [data, errors, script] = ["data", "errors.txt", "marker.gd"].map(|name| scratch.path().join(name));
     user_data::copy_editor_settings(&data)?;
-    let run = |more: &[&OsStr]| {
+    fs::write(&script, include_str!("import/marker.gd")).doing("write a script for the import")?;
+    let (mut settings, mut lacks_blender) = (SettingsGuard::new(&project.root)?, false);
+    let mut run = |lacks_blender: bool| {
         let mut command = Command::new(godot);
-        command.args(["--headless", "--import", "--path"]).arg(&project.root).args(more).env(DATA_VARIABLE, &data);
+        command.args(["--headless", "--import", "--path"]).arg(&project.root).arg("--script").arg(&script);
+        command.env(DATA_VARIABLE, &data).envs(lacks_blender.then_some(("STAGE_NO_BLENDER", "1")));
         // As its standard input, the lock lasts as long as the import, even if this process is killed.
         command.stdin(lock.try_clone().doing("share the import lock")?).stdout(Stdio::null());
         command.stderr(File::create(&errors).doing("keep the import's errors")?);
         let mut import = command.spawn().doing("run Godot's import")?;
-        if !wait_until(IMPORT_LIMIT, || !matches!(import.try_wait(), Ok(None))) {
-            import.kill().and_then(|()| import.wait()).ok();
+        let ended = wait_until(IMPORT_LIMIT, || settings.check().is_err() || !matches!(import.try_wait(), Ok(None)));
+        import.kill().and_then(|()| import.wait()).ok();
+        settings.check()?;
+        if !ended {
             fail!("The project's import was ended after 30 minutes. Make this call again to go on with it.");
         }
         Ok::<_, Failure>(String::from_utf8_lossy(&fs::read(&errors).unwrap_or_default()).contains(NO_BLENDER))
     };
-    let script = scratch.path().join("without_blender.gd");
-    fs::write(&script, include_str!("import/without_blender.gd")).doing("write a script for the import")?;
-    let mut more = Vec::new();
-    if keeping_settings(project, || run(&more))? {
-        more = vec!["--script".as_ref(), script.as_os_str()];
-        keeping_settings(project, || run(&more))?;
+    let mut tried = survey(project);
+    if run(lacks_blender)? {
+        lacks_blender = true;
+        run(lacks_blender)?;
     }
     // The files of a plugin's own types are known to Godot only from the run after the one that found the plugin.
-    if survey(project).reasons.iter().any(|(path, _)| !path.ends_with(".blend")) {
-        keeping_settings(project, || run(&more))?;
+    let left = survey(project);
+    if left.reasons.iter().any(|(path, _)| !path.ends_with(".blend")) {
+        tried = left;
+        run(lacks_blender)?;
     }
     if !project.data_dir().exists() {
         fail!("Godot could not import {}. Is the folder writable?", project.root.display());
     }
-    Ok(())
-}
-
-/// The import is a run of the editor, which upgrades project.godot, and lets plugins save it with what they have seen so far.
-fn keeping_settings<T>(project: &Project, import: impl FnOnce() -> Result<T>) -> Result<T> {
-    let file = dunce::canonicalize(project.root.join("project.godot")).doing("find project.godot")?;
-    let (bytes, time) = (fs::read(&file).doing("read project.godot")?, survey::modified(&file));
-    let outcome = import();
-    if let Some(saved) = fs::read(&file).ok().filter(|saved| *saved != bytes) {
-        // Somebody else may have saved it meanwhile.
-        write_whole(&project.data_dir().join("project.godot.replaced"), &saved, Existing::Replace)?;
-        write_whole(&file, &bytes, Existing::Replace)?;
-    }
-    // Or an open editor would ask whether to reload it.
-    if let (Some(time), Ok(file)) = (time, File::options().write(true).open(&file)) {
-        file.set_modified(time).ok();
-    }
-    outcome
+    Ok(tried)
 }

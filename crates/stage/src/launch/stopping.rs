@@ -1,9 +1,11 @@
 //! Ending a game without costing the player a save.
 
+use crate::games::ending::exit_of;
 use crate::games::wait_until;
 use crate::tool::Call;
+use serde_json::Value;
 use stage_model::{Result, fail};
-use stage_wire::game_dir::{Exit, GameDir, Launch, StopRequest, UserData};
+use stage_wire::game_dir::{Exit, GameDir, Launch, RunBefore, StopRequest, UserData};
 use stage_wire::message::{self as wire, Close, PROGRESS_INTERVAL, TIME_TO_QUIT};
 use std::time::{Duration, Instant};
 
@@ -18,8 +20,8 @@ pub fn may_kill(launch: Option<&Launch>, request: &StopRequest) -> bool {
     request.force || launch.is_some_and(|launch| launch.user_data != UserData::Real)
 }
 
-/// Returns when this run of the game is over.
-pub fn stop(call: &Call, game: &GameDir, request: StopRequest) -> Result<()> {
+/// Returns when this run of the game is over, with a field for the reply if that was not in good order.
+pub fn stop(call: &Call, game: &GameDir, request: StopRequest) -> Result<Option<(String, Value)>> {
     let (launch, started) = (game.read::<Launch>(), Instant::now());
     let may_kill = may_kill(launch.as_ref(), &request);
     if launch.is_some() {
@@ -32,14 +34,16 @@ pub fn stop(call: &Call, game: &GameDir, request: StopRequest) -> Result<()> {
     let is_over = || !game.is_alive() || (request.restart.is_some() && has_restarted());
     let state = loop {
         if wait_until(PROGRESS_INTERVAL, is_over) {
-            return Ok(());
+            let exit = if has_restarted() { game.read().map(|RunBefore(exit)| exit) } else { exit_of(game) };
+            let trouble = exit.filter(|exit| !exit.in_good_order).map(|exit| format!("The game {}.", exit.how));
+            return Ok(trouble.map(|trouble| ("ending".into(), trouble.into())));
         }
         if !(call.progress)(0, 0) || started.elapsed() > STOP_LIMIT {
             break "is still busy: it is saving, or stalled";
         }
         let answers = || call.caller.ask(game, 0, wire::Call::Status, call.progress).is_ok();
         if !may_kill && started.elapsed() > TIME_TO_REFUSE && answers() && !is_over() {
-            break "runs on: it may be asking whether to quit, or saving";
+            break "runs on, unfrozen: it may be asking whether to quit, or saving";
         }
     };
     if may_kill {

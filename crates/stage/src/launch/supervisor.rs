@@ -11,7 +11,7 @@ use crate::project::Project;
 use stage_model::{Doing, Failure, Result};
 use stage_wire::game_dir::{
     BOOT_SCRIPT, DATA_VARIABLE, EXTENSION_VARIABLE, Exit, GAME_DIR_VARIABLE, GameDir, LastFrame, Launch, Lifetime,
-    RUN_VARIABLE, Record, StopRequest, UserData,
+    RUN_VARIABLE, Record, RunBefore, StopRequest, UserData,
 };
 use stage_wire::home::Home;
 use stage_wire::message::{Call, Close, TIME_TO_QUIT};
@@ -32,7 +32,7 @@ pub fn supervise(game: &GameDir) -> Result<()> {
     loop {
         let launch = game.read::<Launch>().ok_or_else(|| Failure::new("The game's folder has no launch.json."))?;
         let exit = run(game, &launch, &|| launcher.is_finished())
-            .unwrap_or_else(|failure| orderly(&launch, format!("could not be set up ({failure})")));
+            .unwrap_or_else(|failure| no_crash(&launch, format!("could not be set up ({failure})")));
         let restart = game.read::<StopRequest>().and_then(|request| request.restart);
         game.remove::<StopRequest>();
         let Some(next) = restart else {
@@ -40,6 +40,7 @@ pub fn supervise(game: &GameDir) -> Result<()> {
             return Ok(());
         };
         game.remove::<Record>();
+        game.write(&RunBefore(exit))?;
         game.write(&next)?;
     }
 }
@@ -105,6 +106,7 @@ fn run(game: &GameDir, launch: &Launch, launcher_gone: &dyn Fn() -> bool) -> Res
     let (dir, echo) = (game.clone(), launch.played);
     let copier = thread::spawn(move || keep_output(output, &dir, echo));
     let (mut asking, mut unused) = (None::<Asking>, Duration::ZERO);
+    let mut is_killed = false;
     let status = loop {
         if let Some(status) = child.try_wait().doing("wait for Godot")? {
             break status;
@@ -119,6 +121,7 @@ fn run(game: &GameDir, launch: &Launch, launcher_gone: &dyn Fn() -> bool) -> Res
         };
         let unheard = request.went_unheard();
         if request.wish.may_kill && (unheard || request.since.elapsed() > TIME_TO_QUIT) {
+            is_killed = true;
             break child.kill().and_then(|()| child.wait()).doing("end Godot")?;
         } else if unheard && !game.path().exists() {
             // It can no longer be reached, and closes by itself once this process is gone.
@@ -129,7 +132,15 @@ fn run(game: &GameDir, launch: &Launch, launcher_gone: &dyn Fn() -> bool) -> Res
     };
     // A process that the game started may hold the pipe open.
     games::wait_until(Duration::from_millis(200), || copier.is_finished());
-    Ok(asking.map_or_else(|| describe(game, launch, status), |asking| orderly(launch, asking.wish.reason)))
+    Ok(match asking {
+        Some(Asking { wish, .. }) if is_killed => {
+            no_crash(launch, format!("{}, by a kill, since it did not quit", wish.reason))
+        }
+        Some(Asking { wish, .. }) if status.success() => {
+            Exit { status: Some(0), in_good_order: true, ..no_crash(launch, wish.reason) }
+        }
+        _ => describe(game, launch, status),
+    })
 }
 
 fn command(game: &GameDir, launch: &Launch) -> Result<Command> {
@@ -167,15 +178,15 @@ fn command(game: &GameDir, launch: &Launch) -> Result<Command> {
     Ok(command)
 }
 
-fn orderly(launch: &Launch, how: String) -> Exit {
-    Exit { project: launch.project.clone(), how, crashed: false, status: None }
+fn no_crash(launch: &Launch, how: String) -> Exit {
+    Exit { project: launch.project.clone(), how, crashed: false, status: None, in_good_order: false }
 }
 
 fn describe(game: &GameDir, launch: &Launch, status: ExitStatus) -> Exit {
     let when = game.read().map(|LastFrame(frame)| format!(" at frame {frame}")).unwrap_or_default();
     let code = status.code().filter(|code| (0..=125).contains(code));
     let how = code.map_or(format!("crashed ({status})"), |code| format!("quit{when} with exit status {code}"));
-    Exit { crashed: code != Some(0), status: code, ..orderly(launch, how) }
+    Exit { crashed: code != Some(0), status: code, in_good_order: code == Some(0), ..no_crash(launch, how) }
 }
 
 /// Keeps the last megabyte or so.

@@ -54,8 +54,9 @@ fn run(call: &Call, Params { action, options, force }: Params) -> Result<Reply> 
             if !game.is_alive() {
                 return Err(games::ending::ended(call.caller, &game));
             }
-            stopping::stop(call, &game, StopRequest { force, restart: None })?;
-            Ok(reply::fit_draft(call.budget, &Draft::new(fields! { "game": game.id(), "stopped": true })))
+            let mut head = fields! { "game": game.id(), "stopped": true };
+            head.extend(stopping::stop(call, &game, StopRequest { force, restart: None })?);
+            Ok(reply::fit_draft(call.budget, &Draft::new(head)))
         }
     }
 }

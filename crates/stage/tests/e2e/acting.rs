@@ -63,7 +63,7 @@ fn values_are_converted_by_their_type_or_refused() {
         ("shape", json!("res://missing.tres"), "no resource"),
         ("shape", json!("res://main.gd"), "Shape3D"),
         ("cuont", json!(1), "\"count\""),
-        ("mood", json!("ANGYR"), "mean Angry"),
+        ("mood", json!("ANGYR"), r#"mean "Angry""#),
         ("position", json!([1, 2]), "Vector3"),
         ("table:2:x", json!(1), "whole"),
         ("table:rows:1", json!(1), "whole"),

@@ -54,7 +54,7 @@ fn a_slow_save_is_finished_on_restart_on_stop_and_when_the_caller_goes() {
     launch(&agent, &project, "real");
     agent.call("game", json!({ "action": "restart" }));
     assert!(has_saved(&sandbox));
-    assert_eq!(agent.call("game", json!({ "action": "stop" }))["stopped"], true);
+    assert_eq!(agent.call("game", json!({ "action": "stop" })).as_object().unwrap().len(), 2);
     assert!(has_saved(&sandbox));
     launch(&agent, &project, "real");
     drop(agent);
@@ -98,10 +98,18 @@ fn a_game_with_real_saves_that_will_not_close_is_ended_only_by_force() {
     let status = agent.call("game", json!({ "action": "status" }));
     assert!(status["pid"] == pid && status["seed"] != 77, "{status}");
     agent.call("game", json!({ "action": "restart", "force": true, "user_data": "copy" }));
-    assert_eq!(fs::read_to_string(project.join("left.txt")).unwrap(), "asked 3 times");
+    assert_eq!(fs::read_to_string(project.join("left.txt")).unwrap(), "asked 1 times");
     // Nothing of the player's is at stake now, and it still leaves in good order.
     agent.call("game", json!({ "action": "stop" }));
     assert_eq!(fs::read_to_string(project.join("left.txt")).unwrap(), "asked 1 times");
+}
+
+#[test]
+fn a_game_that_crashes_as_it_closes_is_not_said_to_have_simply_stopped() {
+    let agent = playing("extends Node\nfunc _exit_tree():\n\tOS.crash('in the middle of a save')\n");
+    for action in ["restart", "stop"] {
+        assert_mentions(agent.call("game", json!({ "action": action }))["ending"].as_str().unwrap(), &["crashed"]);
+    }
 }
 
 #[test]

@@ -7,6 +7,10 @@ const VALUES: &str = r#"extends Node2D
 
 enum State { IDLE, RUN, DEAD }
 
+enum { LOW, HIGH = 4 }
+
+const PRICES = {"SWORD": 10}
+
 static var total := 7
 
 var id := 76561198012345679
@@ -71,6 +75,10 @@ fn conditions_keep_every_digit_know_enums_by_name_and_refuse_unlike_types() {
     }
     assert_mentions(&agent.error("play", json!({ "until": "node('Main').state == 'RUNS'" })), &["mean \"RUN\""]);
     assert_mentions(
+        &agent.error("play", json!({ "until": "node('Main').state == 'NOT_RUN'" })),
+        &["Unknown enum name"],
+    );
+    assert_mentions(
         &agent.error("play", json!({ "until": "node('Main').word == 1" })),
         &["compares text with a number"],
     );
@@ -88,6 +96,7 @@ fn actions_know_enums_static_variables_and_text_that_looks_like_a_number() {
     ] {
         assert_eq!(set(&agent, property, given), expected, "{property}");
     }
+    assert_eq!([set(&agent, "loose", json!("HIGH")), set(&agent, "loose", json!("SWORD"))], [json!(4), json!("SWORD")]);
     assert_eq!(set(&agent, "id", json!("9007199254740993")), 9007199254740993_i64);
     assert_eq!(agent.eval("total + 1"), 10);
     assert_eq!(agent.call("spatial_inspect", json!({ "node": "Main" }))["state"]["total"], 9);
@@ -214,4 +223,29 @@ fn what_the_engine_cannot_tell_is_said_to_be_unknown() {
         let blamed = ["collision_mask", "mouse_filter"].iter().any(|it| reply["causes"].to_string().contains(it));
         assert!(!blamed && reply["notes"].to_string().contains("unknown"), "{reply}");
     }
+}
+
+#[test]
+fn a_watch_follows_a_value_inside_an_untyped_variable() {
+    let agent = playing(VALUES);
+    agent.eval("loose = Inner.new()");
+    agent.call("spatial_watch", json!({ "action": "add", "node": "Main", "properties": ["loose:mood"] }));
+    agent.step(1);
+    agent.eval("loose.mood = 1");
+    assert_eq!(agent.step(1)["watched"]["Main:loose:mood"], 1);
+}
+
+#[test]
+fn a_node_that_only_leaves_the_tree_is_not_said_to_be_freed() {
+    let leaks = r#"extends Node2D
+
+func _physics_process(_delta):
+	get_children().map(remove_child)
+	var preview = Area2D.new()
+	preview.name = "Preview"
+	add_child(preview)
+"#;
+    let events = playing(leaks).step(20)["events"].take();
+    assert_eq!(column(&events, "name"), ["left the tree, not freed", ""]);
+    assert_eq!(events[0]["count"], 20);
 }

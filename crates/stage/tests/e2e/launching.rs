@@ -152,6 +152,8 @@ fn a_long_import_outlives_the_call_and_its_server() {
     let project = with_plugin(&sandbox, waits);
     let hold = sandbox.write("game/.hold", "");
     assert_mentions(&sandbox.agent().error("game", launch(&project)), &["importing", "background", "again"]);
+    let settings = fs::read_to_string(project.join("project.godot")).unwrap() + "; edited meanwhile\n";
+    fs::write(project.join("project.godot"), &settings).unwrap();
     fs::remove_file(hold).unwrap();
     let agent = sandbox.agent();
     assert_mentions(&agent.call("game", launch(&project))["imported"].to_string(), &["res://.godot/"]);
@@ -159,6 +161,7 @@ fn a_long_import_outlives_the_call_and_its_server() {
     let starts =
         fs::read_dir(&project).unwrap().flatten().filter(|it| it.file_name().to_string_lossy().starts_with(".started"));
     assert_eq!(starts.count(), 1);
+    assert_eq!(fs::read_to_string(project.join("project.godot")).unwrap(), settings);
 }
 
 /// What a shell script prints, with a small disk of its own at `disk`, and `$0` for Stage.

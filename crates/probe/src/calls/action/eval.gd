@@ -10,7 +10,8 @@ extends RefCounted
 var _self: Node
 var _nodes: Dictionary
 var _ran_out: bool = false
-var _deadline: int = Time.get_ticks_msec() + 1000
+var _is_timed: bool = true
+var _deadline: int = 0
 
 
 func node(reference: String) -> Node:
@@ -18,7 +19,9 @@ func node(reference: String) -> Node:
 
 
 func _is_late() -> bool:
-	_ran_out = _deadline > 0 and Time.get_ticks_msec() > _deadline
+	if _deadline == 0:
+		_deadline = Time.get_ticks_msec() + 1000
+	_ran_out = _is_timed and Time.get_ticks_msec() > _deadline
 	return _ran_out
 
 

@@ -50,7 +50,7 @@ fn run(game: &Game, mut helper: Gd<RefCounted>, base: Gd<Node>, code: &str) -> R
         .try_call("_run", &[base.to_variant(), known.to_variant()])
         .map_err(|error| Failure::new(error.to_string()))?;
     // A lambda that the game calls later is the game's own code by then.
-    helper.set("_deadline", &0.to_variant());
+    helper.set("_is_timed", &false.to_variant());
     if helper.get("_ran_out").booleanize() {
         fail!("A loop was stopped after a second, since the game waits for it. What it had done stays done.");
     }

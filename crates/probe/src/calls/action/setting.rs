@@ -45,7 +45,7 @@ pub fn set_property(index: &Index, node: Gd<Node>, path: &str, given: &Value) ->
         1 => declared.map_or(Type::Any, |declared| declared.value_type(Some(&previous))),
         _ => variants::type_of(previous.get_type()),
     };
-    let object = owner.try_to().ok().filter(|_| !matches!(wanted, Type::Enum(_)));
+    let object = owner.try_to().ok();
     let number = |name: &str| object.map_or(Ok(None), |object| enums::number_in(&object, last, &previous, name));
     let value = enums::by_number(given, number)
         .and_then(|given| variants::convert(index, &given, &wanted, Some(&previous)))
