@@ -5,7 +5,7 @@ use crate::support::*;
 use serde_json::{Value, json};
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 
 const FOLDER: &str = "Jeux vidéo $HOME";
 const GAME: &str = r#"extends Node2D
@@ -42,15 +42,6 @@ run_instances_config=Array[Dictionary]([
 {"arguments": "--host", "features": "", "override_args": false, "override_features": false},
 {"arguments": "", "features": "guest", "override_args": false, "override_features": false}])
 "#;
-
-/// Ends with the test.
-struct Process(Child);
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        self.0.kill().and_then(|()| self.0.wait()).ok();
-    }
-}
 
 struct Editor {
     sandbox: Sandbox,

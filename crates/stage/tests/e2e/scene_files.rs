@@ -4,7 +4,7 @@ use crate::support::*;
 use serde_json::{Value, json};
 use std::fs;
 use std::path::Path;
-use std::process::{Child, Stdio};
+use std::process::Stdio;
 
 const PLAYER: &str = "extends CharacterBody3D
 @export var speed := 1.0
@@ -160,20 +160,13 @@ fn the_tool_list_names_every_op_in_few_tokens() {
 
 #[test]
 fn an_edit_says_when_a_running_editor_has_the_file_open() {
-    /// Ends with the test.
-    struct Editor(Child);
-    impl Drop for Editor {
-        fn drop(&mut self) {
-            self.0.kill().and_then(|()| self.0.wait()).ok();
-        }
-    }
     let sandbox = Sandbox::new();
     let [project, copy] = ["game", "copy"].map(|name| sandbox.project(name, "extends Node\n", ""));
     fs::copy(project.join("main.tscn"), project.join("closed.tscn")).unwrap();
     let mut command = sandbox.program(&godot());
     command.args(["--headless", "--editor", "--dap-port", "0", "--lsp-port", "0", "--path", "game", "res://main.tscn"]);
     command.current_dir(sandbox.path("")).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-    let editor = Editor(command.spawn().unwrap());
+    let editor = Process(command.spawn().unwrap());
     let layout = ".godot/editor/editor_layout.cfg";
     let open_scenes = || fs::read_to_string(project.join(layout)).unwrap_or_default();
     eventually("the editor opens the scene", || open_scenes().contains("res://main.tscn"));

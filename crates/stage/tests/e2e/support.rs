@@ -77,14 +77,15 @@ pub fn keys(object: &Value) -> Vec<&str> {
 pub struct Sandbox {
     dir: Arc<tempfile::TempDir>,
     variables: Vec<(String, String)>,
-    display: Option<Arc<Display>>,
+    display: Option<Arc<Process>>,
     working_dir: PathBuf,
     roots: Vec<String>,
 }
 
-struct Display(Child);
+/// Ends when it is dropped.
+pub struct Process(pub Child);
 
-impl Drop for Display {
+impl Drop for Process {
     fn drop(&mut self) {
         self.0.kill().and_then(|()| self.0.wait()).ok();
     }
@@ -124,7 +125,7 @@ impl Sandbox {
             .stderr(Stdio::null());
         let mut xvfb = xvfb.spawn().expect("Xvfb: install it, or run `cargo xtask test`");
         let number = BufReader::new(xvfb.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
-        self.display = Some(Arc::new(Display(xvfb)));
+        self.display = Some(Arc::new(Process(xvfb)));
         self.with_variable("DISPLAY", format!(":{number}"))
     }
 
