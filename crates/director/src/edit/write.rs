@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use tempfile::NamedTempFile;
+use tempfile::TempPath;
 
 /// One file's content as it was read, and what is to replace it.
 pub struct Replacement {
@@ -16,8 +16,9 @@ pub struct Replacement {
 }
 
 impl Replacement {
-    /// Writes `text` beside the file, so that a rename can put it in place whole.
-    fn write_beside(&self, text: &str) -> Result<NamedTempFile> {
+    /// Writes `text` beside the file, so that a rename can put it in place whole. It is closed, as an edit may
+    /// change more files than a process can hold open.
+    fn write_beside(&self, text: &str) -> Result<TempPath> {
         let folder = self.disk.parent().context("no folder")?;
         fs::create_dir_all(folder)?;
         let mut file = tempfile::Builder::new().prefix(".stage-").make_in(folder, |path| fs::File::create_new(path))?;
@@ -27,10 +28,10 @@ impl Replacement {
         }
         file.write_all(text.as_bytes())?;
         file.as_file().sync_data()?;
-        Ok(file)
+        Ok(file.into_temp_path())
     }
 
-    fn put(&self, file: NamedTempFile) -> Result<()> {
+    fn put(&self, file: TempPath) -> Result<()> {
         if self.old.is_some() { file.persist(&self.disk) } else { file.persist_noclobber(&self.disk) }?;
         Ok(())
     }
@@ -57,7 +58,9 @@ pub fn replace_all(replacements: &[Replacement]) -> Result<()> {
     }
     for (done, (file, ready)) in replacements.iter().zip(written).enumerate() {
         if let Err(error) = file.put(ready) {
-            replacements[..done].iter().try_for_each(Replacement::undo)?;
+            let stuck = replacements[..done].iter().filter(|file| file.undo().is_err());
+            let stuck: Vec<&str> = stuck.map(|file| file.path.as_str()).collect();
+            ensure!(stuck.is_empty(), "{} ({error}), and the edit stays in {}", failed(file), stuck.join(", "));
             return Err(error.context(failed(file)));
         }
     }
