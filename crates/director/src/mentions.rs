@@ -11,8 +11,10 @@ use crate::text::scan::{shorten, unquote};
 /// The scene's own scripts come first, then those of its `users`. The `mended` files are passed over.
 pub fn find(files: &Files, scene: &Scene, departed: &[String], users: &[&str], mended: &[&str]) -> Vec<String> {
     let names: FxHashSet<&str> = departed.iter().filter_map(|path| path.rsplit('/').next()).collect();
-    let escaped: Vec<String> = names.iter().map(|name| regex_lite::escape(name)).collect();
-    let pattern = format!(r#"[$%/"']({})($|[^\w.]|\.\w+)"#, escaped.join("|"));
+    // A `%Name` is a path with nothing before it.
+    let start = |name: &str| if name.starts_with('%') { "/?" } else { r#"[$%/"']"# };
+    let escaped: Vec<String> = names.iter().map(|name| start(name).to_owned() + &regex_lite::escape(name)).collect();
+    let pattern = format!(r"({})($|[^\w.]|\.\w+)", escaped.join("|"));
     let Some(pattern) = (!names.is_empty()).then(|| Regex::new(&pattern).ok()).flatten() else { return Vec::new() };
 
     let used = scene.doc.tagged("ext_resource").map(|(id, _)| scene.ext_path(files, id));

@@ -154,6 +154,21 @@ impl<'a> Schema<'a> {
         self.script_class().ok().flatten().is_some_and(|script| script.methods.contains_key("_get_property_list"))
     }
 
+    fn script_names(&self, name: &str) -> bool {
+        let source = self.script_source();
+        let mut words = source.split(|c: char| !c.is_alphanumeric() && c != '_');
+        // C# declares a signal as a delegate with this suffix.
+        words.any(|word| word.trim_end_matches("EventHandler") == name)
+    }
+
+    /// Whether the script declares this property, or names it where Godot cannot list them all.
+    pub fn has_variable(&self, key: &str) -> bool {
+        let script = self.script_class();
+        let is_unlisted = script.is_err() || self.has_dynamic_script();
+        script.ok().flatten().is_some_and(|script| script.property(key).is_some())
+            || is_unlisted && self.script_names(key)
+    }
+
     pub fn has_setter(&self, key: &str) -> bool {
         self.native(key).is_none()
             && self.script_class().ok().flatten().is_some_and(|script| script.setters.iter().any(|name| name == key))
@@ -185,10 +200,7 @@ impl<'a> Schema<'a> {
             return Ok(Some(*arity));
         }
         if let Err(error) = self.script_class() {
-            let source = self.script_source();
-            let mut words = source.split(|c: char| !c.is_alphanumeric() && c != '_');
-            // C# declares a signal as a delegate with this suffix.
-            return if words.any(|word| word.trim_end_matches("EventHandler") == name) { Ok(None) } else { Err(error) };
+            return if self.script_names(name) { Ok(None) } else { Err(error) };
         }
         let mut names: Vec<&str> = self.classes().flat_map(|class| table(class).keys()).map(String::as_str).collect();
         names.sort_unstable();

@@ -6,7 +6,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::moves::Moves;
 use super::{Editor, Target};
 use crate::node_path::{self, ROOT};
-use crate::scene::{creates, path_field, path_fields, path_of};
+use crate::scene::{creates, has_unique_name, path_field, path_fields, path_of};
+use crate::schema::{Schema, Script};
 use crate::text::Id;
 use crate::transform::PARTS_3D;
 use crate::tree::Project;
@@ -71,7 +72,7 @@ impl<'a> Editor<'a> {
     /// What all the ops together did to the paths. A node that was added in the place of a removed one stands for it.
     fn net_moves(&self) -> Result<Moves> {
         let mut moves = Moves::default();
-        for (id, old) in &self.first_paths {
+        for (id, old, _) in &self.first_paths {
             moves.anchored.extend(self.anchored.contains(id).then(|| old.to_string()));
             if let Some(new) = self.scene.path_at(*id) {
                 moves.add(old, Some(new.into()));
@@ -80,6 +81,10 @@ impl<'a> Editor<'a> {
             let is_added = |path: &String| self.scene.node(path).is_some_and(|id| self.scene.doc.is_new(id));
             let is_replaced = moves.follow(old).is_some_and(|path| is_added(&path) && self.scene.creates(&path));
             if is_replaced { self.lose_inner_nodes(old, &mut moves)? } else { moves.add(old, None) }
+        }
+        for (_, old, _) in self.first_paths.iter().filter(|(.., was_unique)| *was_unique) {
+            let now = moves.follow(old).and_then(|new| self.scene.node(&new));
+            moves.unnamed.extend(now.filter(|id| !has_unique_name(&self.scene.doc[*id])).map(|_| old.to_string()));
         }
         Ok(moves)
     }
@@ -109,7 +114,7 @@ impl<'a> Editor<'a> {
             self.relink(moves, None)?;
             self.drop_removed(moves)?;
         }
-        self.project = after;
+        let before = std::mem::replace(&mut self.project, after);
         if !moves.is_empty() {
             self.follow_headers(moves)?;
         }
@@ -118,7 +123,8 @@ impl<'a> Editor<'a> {
         }
         for (old, kind) in kinds {
             if let Some(path) = moves.follow(&old).filter(|path| self.kind(path) != kind) {
-                self.refit(&path)?;
+                let Some((class, script)) = kind else { continue };
+                self.refit(&path, &Schema::new(before, &class, script.map(Script::File))?)?;
             }
         }
         for (parent, names) in orders {
@@ -151,12 +157,12 @@ impl<'a> Editor<'a> {
     }
 
     /// After the node's class or script has changed under this file's values and connections.
-    fn refit(&mut self, path: &str) -> Result<()> {
+    fn refit(&mut self, path: &str, former: &Schema) -> Result<()> {
         let schema = self.node_schema(path)?;
         if let Ok(Some(script)) = schema.script_class() {
             ensure!(schema.extends(&script.parent), "it gives `{path}` a script that extends {}", script.parent);
         }
-        self.refit_variables(&Target::Node(path.into()), &schema)?;
+        self.refit_variables(&Target::Node(path.into()), former, &schema)?;
         self.note_broken_connections(path, &schema);
         Ok(())
     }

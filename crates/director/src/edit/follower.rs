@@ -45,6 +45,9 @@ impl Follower<'_> {
         let (mut old, mut new) = (base.to_owned(), new_base.to_owned());
         let names = nodes.split('/').map(|name| {
             old = self.project.resolve(self.scene, &old, name)?;
+            if name.starts_with('%') && self.moves.unnamed.contains(&old) {
+                return None;
+            }
             let wanted = self.moves.follow(&old)?;
             let name = match (name, node_path::split(&wanted)) {
                 ("" | "." | "..", _) | (_, None) => name.to_owned(),

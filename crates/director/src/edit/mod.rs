@@ -26,10 +26,11 @@ mod theme;
 mod tracks;
 mod transaction;
 mod trial;
+mod unique_names;
 mod unused;
 mod write;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
@@ -38,7 +39,7 @@ use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 use serde_json::Value as Json;
 
 use crate::engine::Property;
-use crate::scene::Scene;
+use crate::scene::{Scene, has_unique_name};
 use crate::schema::Schema;
 use crate::text::scan::shorten;
 use crate::text::{Id, Section};
@@ -63,18 +64,20 @@ struct Editor<'a> {
     trials: Vec<trial::Trial>,
     /// Properties that only a trial showed, by class, shader and key.
     discovered: FxHashMap<(String, String), Property>,
-    /// The former paths of nodes that were renamed, moved or removed.
+    /// The former paths of nodes that were renamed, moved or removed, and each `%Name` that was turned off.
     departed: Vec<String>,
     /// Instances whose children lost an override or a connection.
     relieved: FxHashSet<String>,
-    /// The file's own nodes as they were read.
-    first_paths: Vec<(Id, Rc<str>)>,
+    /// The file's own nodes as they were read, each with whether it had a unique name.
+    first_paths: Vec<(Id, Rc<str>, bool)>,
     /// Nodes that got another parent and were kept where they were in the world.
     anchored: FxHashSet<Id>,
     /// Animations and the like in files of their own, as this scene needs them to become.
     linked: BTreeMap<String, Scene>,
     /// The animations that ops have written to, each with the first such op and what it found.
     animations: BTreeMap<Id, (String, Section)>,
+    /// The files of animations and their libraries that ops have put to use.
+    attached: BTreeSet<String>,
 }
 
 impl<'a> Editor<'a> {
@@ -82,7 +85,7 @@ impl<'a> Editor<'a> {
     fn open(project: &'a Project<'a>, path: &str) -> Result<Editor<'a>> {
         let mut scene = Scene::parse(path, project.source(path)?.unwrap_or_default())?;
         let recovered = project.recover(&mut scene)?;
-        let first_paths = scene.own_nodes().collect();
+        let first_paths = scene.own_nodes().map(|(id, path)| (id, path, has_unique_name(&scene.doc[id]))).collect();
         let (label, notes, trials, discovered, departed, relieved, anchored, linked, animations) = Default::default();
         let mut editor = Editor {
             project,
@@ -97,6 +100,7 @@ impl<'a> Editor<'a> {
             anchored,
             linked,
             animations,
+            attached: BTreeSet::new(),
         };
         for (old, new) in recovered {
             editor.note(format!("`{old}` is gone and Godot finds it by id as `{new}`, so the file now says that"));
@@ -152,6 +156,7 @@ impl<'a> Editor<'a> {
         self.run_trials()?;
         self.drop_needless_editables()?;
         self.drop_unused_resources()?;
+        self.note_attached_tracks();
         self.check_tracks()
     }
 

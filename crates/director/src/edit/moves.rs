@@ -10,6 +10,8 @@ pub struct Moves {
     places: FxHashMap<String, Option<String>>,
     /// The old paths of nodes that got another parent and were kept where they were in the world.
     pub anchored: FxHashSet<String>,
+    /// The old paths of nodes that `%Name` no longer reaches.
+    pub unnamed: FxHashSet<String>,
 }
 
 impl Moves {
@@ -34,6 +36,7 @@ impl Moves {
             self.places.insert(node_path::join(top, old), new);
         }
         self.anchored.extend(inner.anchored.iter().map(|old| node_path::join(top, old)));
+        self.unnamed.extend(inner.unnamed.iter().map(|old| node_path::join(top, old)));
     }
 
     /// The new path of the node at `old`, unless it is removed.
@@ -45,11 +48,11 @@ impl Moves {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.places.is_empty()
+        self.places.is_empty() && self.unnamed.is_empty()
     }
 
     /// Whether a path from `top` to a node under it may change.
     pub fn stirs(&self, top: &str) -> bool {
-        self.places.keys().any(|old| old != top && node_path::within(old, top))
+        self.places.keys().chain(&self.unnamed).any(|old| old != top && node_path::within(old, top))
     }
 }

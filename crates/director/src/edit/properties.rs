@@ -99,6 +99,9 @@ impl<'a> Editor<'a> {
         {
             return self.set_part(target, schema, head, rest, given);
         }
+        if let (Target::Node(path), "unique_name_in_owner") = (target, key) {
+            self.prepare_unique_name(path, given)?;
+        }
         if let Target::Node(path) = target
             && (self.set_placement(path, schema, key, given)? || self.set_layout(path, schema, key, given)?)
         {
@@ -212,7 +215,7 @@ impl<'a> Editor<'a> {
         let value = self.materialize(target, value)?;
         check_members_typed(key, &value)?;
         if let Target::Node(path) = target {
-            self.check_node_value(path, key, &value)?;
+            self.note_dead_end(path, key, &value);
         }
         self.store(
             target,
@@ -224,32 +227,11 @@ impl<'a> Editor<'a> {
         Ok(value)
     }
 
-    fn check_node_value(&mut self, path: &str, key: &str, value: &Value) -> Result<()> {
-        match value {
-            Value::Bool(true) if key == "unique_name_in_owner" => {
-                if self.project.layers(&self.scene, path)?.get(key).is_some_and(|(_, raw)| raw == "true") {
-                    return Ok(());
-                }
-                ensure!(self.scene.creates(path), "only the scene that makes a node can give it a unique name");
-                self.check_unique(path, node_path::split(path).map_or("", |(_, name)| name))?;
-            }
-            Value::NodePath(text) => {
-                let end = self.project.resolve(&self.scene, path, node_path::split_subnames(text).0);
-                if end.is_some_and(|end| !end.starts_with("..") && self.project.lacks(&self.scene, &end)) {
-                    self.note(format!(
-                        "{path}:{key} leads to no node yet; a NodePath starts at the node that holds it"
-                    ));
-                }
-            }
-            _ => {}
-        }
-        Ok(())
-    }
-
-    pub(super) fn check_unique(&self, path: &str, name: &str) -> Result<()> {
-        match self.project.unique_node(&self.scene, node_path::ROOT, name) {
-            Some(other) if other != path => bail!("%{name} is already `{other}`"),
-            _ => Ok(()),
+    fn note_dead_end(&mut self, path: &str, key: &str, value: &Value) {
+        let Value::NodePath(text) = value else { return };
+        let end = self.project.resolve(&self.scene, path, node_path::split_subnames(text).0);
+        if end.is_some_and(|end| !end.starts_with("..") && self.project.lacks(&self.scene, &end)) {
+            self.note(format!("{path}:{key} leads to no node yet; a NodePath starts at the node that holds it"));
         }
     }
 

@@ -229,6 +229,9 @@ impl Editor<'_> {
         let path = files.existing(given)?;
         let schema = Schema::of_file(self.project, &path)?;
         schema.require(classes).context(path.clone())?;
+        if schema.extends("Animation") || schema.extends("AnimationLibrary") {
+            self.attached.insert(path.clone());
+        }
         let doc = &self.scene.doc;
         let listed = || doc.iter().skip(1).take_while(|(_, section)| section.tag() == "ext_resource");
         if let Some((_, known)) = listed().find(|(_, file)| file.field("path").as_deref() == Some(&path)) {

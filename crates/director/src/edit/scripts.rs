@@ -61,7 +61,7 @@ impl Editor<'_> {
         };
         let after = Schema::new(self.project, before.class(), path.map(Script::File))?;
         self.store(target, &after, "script", &value, Keep { default: Some("null"), as_nodes: false })?;
-        self.refit_variables(target, &after)?;
+        self.refit_variables(target, &before, &after)?;
         if let Target::Node(path) = target {
             self.note_broken_connections(path, &after);
         }
@@ -69,14 +69,17 @@ impl Editor<'_> {
     }
 
     /// After a change of script: its variables must follow its line, and those that it lacks would be lost unseen.
-    pub(super) fn refit_variables(&mut self, target: &Target, schema: &Schema) -> Result<()> {
+    pub(super) fn refit_variables(&mut self, target: &Target, former: &Schema, schema: &Schema) -> Result<()> {
         let (Some(id), Ok(script)) = (self.section(target), schema.script_class()) else { return Ok(()) };
         if schema.has_dynamic_script() {
             return Ok(());
         }
+        // A class also reads keys that it does not list, such as an older file's `libraries`, so those stay with it.
+        let is_affected =
+            |key: &str| former.class() != schema.class() || former.has_variable(key) || schema.has_variable(key);
         let is_variable = |key: &str| {
             key == "metadata/_custom_type_script"
-                || key != "script" && !key.contains('/') && schema.native(key).is_none()
+                || key != "script" && !key.contains('/') && schema.native(key).is_none() && is_affected(key)
         };
         let lines = self.scene.doc[id].properties().filter(|(key, _)| is_variable(key));
         for (key, raw) in lines.map(|(key, raw)| (key.into_owned(), raw.to_owned())).collect::<Vec<_>>() {

@@ -1,14 +1,18 @@
 //! Checks the tracks that an edit wrote against the nodes that they drive, and gives their keys the properties' types.
 //! Godot loads a track that leads nowhere, and does not blend between integers.
 
+use std::cell::LazyCell;
 use std::collections::VecDeque;
 
 use anyhow::{Context, Result, bail, ensure};
+use rustc_hash::FxHashSet;
 use stage_value::{Kind, Type, Value, coerce};
 
 use super::Editor;
 use super::guess::type_of;
 use super::properties::check_typed;
+use crate::files::extension;
+use crate::reach::{Driver, Held};
 use crate::scene::Scene;
 use crate::schema::Schema;
 use crate::text::scan::{decode, unquote};
@@ -19,6 +23,7 @@ use crate::{did_you_mean, nearest, node_path, suggestion};
 
 const MOST_SUGGESTED_FROM: usize = 2000;
 
+#[derive(Default)]
 struct Track {
     number: String,
     kind: String,
@@ -68,51 +73,116 @@ fn member_type(kind: Kind, name: &str) -> Result<Type> {
     found.with_context(|| format!("a {} has no `{name}`; it has [{}]", kind.name(), names.join(", ")))
 }
 
+/// A node that plays animations.
+struct Player<'a> {
+    scene: &'a Scene,
+    /// The node that the tracks start at.
+    base: String,
+    held: Held<'a>,
+}
+
 impl Editor<'_> {
     /// Runs after all ops, so that a track may come before its node.
     pub(super) fn check_tracks(&mut self) -> Result<()> {
         let (animations, positions) = (std::mem::take(&mut self.animations), self.scene.doc.positions());
+        let (all_players, mut checked) = (LazyCell::new(|| self.players()), Vec::new());
         for (id, (label, before)) in animations.into_iter().filter(|(id, _)| positions[*id].is_some()) {
-            let (old, mut written) = (tracks(&before), tracks(&self.scene.doc[id]));
-            written.retain(|new| {
-                !old.iter().any(|old| (&old.kind, &old.path, &old.keys) == (&new.kind, &new.path, &new.keys))
-            });
+            let old: FxHashSet<_> = tracks(&before).into_iter().map(|old| (old.kind, old.path, old.keys)).collect();
+            let mut written = tracks(&self.scene.doc[id]);
+            written.retain(|new| !old.contains(&(new.kind.clone(), new.path.clone(), new.keys.clone())));
             if written.is_empty() {
                 continue;
             }
-            let players = self.players(id);
-            let driven = |track: &Track| {
-                let mut outcomes = players.iter().map(|(scene, base)| self.driven_type(scene, base, track));
-                let first = outcomes.next().unwrap_or(Ok(None));
-                first.or_else(|error| outcomes.find(Result::is_ok).unwrap_or(Err(error)))
-            };
-            let types: Vec<_> = written.iter().map(driven).collect();
-            for (track, declared) in written.iter().zip(types) {
-                let typed = declared.and_then(|declared| self.type_keys(id, track, declared));
-                typed.with_context(|| format!("{label}: track {} `{}`", track.number, track.path))?;
+            let players = self.playing(&all_players, |held| {
+                held.resources.iter().any(|(file, other)| file.path == self.scene.path && *other == id)
+            });
+            for track in written {
+                let label = format!("{label}: track {} `{}`", track.number, track.path);
+                checked.push((id, self.type_in_any(&players, &track).context(label.clone())?, track, label));
             }
         }
-        Ok(())
+        drop(all_players);
+        checked
+            .into_iter()
+            .try_for_each(|(id, declared, track, label)| self.type_keys(id, &track, declared).context(label))
     }
 
-    /// Each scene that plays an animation of this file, with the node that the tracks start at.
-    fn players(&self, animation: Id) -> Vec<(&Scene, String)> {
-        let (project, is_file) = (self.project, self.scene.main_resource().is_some());
-        let scenes = match is_file {
-            true => {
+    /// A file may serve several scenes, not all of which have every node, so its dead tracks are no reason to refuse.
+    pub(super) fn note_attached_tracks(&mut self) {
+        let (attached, mut notes) = (std::mem::take(&mut self.attached), Vec::new());
+        let all_players = if attached.is_empty() { Vec::new() } else { self.players() };
+        for path in &attached {
+            let players = self.playing(&all_players, |held| {
+                held.unreadable.contains(path) || held.resources.iter().any(|(file, _)| file.path == *path)
+            });
+            let (mut seen, mut found) = (FxHashSet::default(), self.tracks_in_file(path));
+            // Each property that depends on others would take a start of Godot, so of those only the node is checked.
+            for track in found.iter_mut().filter(|track| node_path::split_subnames(&track.path).1.contains('/')) {
+                (track.kind, track.path) = (String::new(), node_path::split_subnames(&track.path).0.into());
+            }
+            let distinct =
+                found.iter().filter(|track| track.kind == "method" || seen.insert((&track.kind, &track.path)));
+            let mut dead = distinct.filter_map(|track| Some((track, self.type_in_any(&players, track).err()?)));
+            if let Some((track, cause)) = dead.next() {
+                let count = 1 + dead.count();
+                notes.push(format!(
+                    "{count} track(s) of {path} drive nothing here, such as `{}`: {cause:#}",
+                    track.path
+                ));
+            }
+        }
+        notes.into_iter().for_each(|note| self.note(note));
+    }
+
+    /// Those of an animation or a library, as this edit leaves it. Of a binary file only the paths are known.
+    fn tracks_in_file(&self, path: &str) -> Vec<Track> {
+        let file = (extension(path) == "tres").then(|| self.project.scene(path).ok()).flatten();
+        let held = match file.and_then(|file| Some((file, file.main_resource()?))) {
+            Some((file, main)) => {
+                let mut held = self.project.held(file, file.doc[main].text());
+                held.resources.push((file, main));
+                held
+            }
+            None => Held { resources: Vec::new(), unreadable: vec![path.into()] },
+        };
+        let texts =
+            held.resources.iter().flat_map(|(file, id)| tracks(&self.linked.get(&file.path).unwrap_or(file).doc[*id]));
+        let binary = held.unreadable.iter().filter_map(|path| self.project.engine.binary_file(path).ok()?.tracks);
+        texts.chain(binary.flatten().map(|path| Track { path, ..Track::default() })).collect()
+    }
+
+    /// Those of this scene, or of the scenes that use this resource file.
+    fn players(&self) -> Vec<Player<'_>> {
+        let project = self.project;
+        let scenes = match self.scene.main_resource() {
+            Some(_) => {
                 let users = Users::scan(project.files, &["tscn", "tres"]);
                 users.scenes_using(&self.scene.path).into_iter().filter_map(|user| project.scene(user).ok()).collect()
             }
-            false => vec![&self.scene],
+            None => vec![&self.scene],
         };
-        let is_it = |(file, id): &(&Scene, Id)| file.path == self.scene.path && (is_file || *id == animation);
-        let mut found = Vec::new();
+        let mut players = Vec::new();
         for scene in scenes {
-            let players = project.drivers(scene).into_iter();
-            let players = players.filter(|driver| project.held(scene, &driver.raw).resources.iter().any(is_it));
-            found.extend(players.map(|driver| (scene, driver.base)));
+            for Driver { node, key, base, .. } in project.drivers(scene) {
+                let held = project.held(scene, scene.doc[node].get(&key).unwrap_or_default());
+                players.push(Player { scene, base, held });
+            }
         }
-        found
+        players
+    }
+
+    /// The `players` that hold something. Whoever plays a resource file plays all that is in it.
+    fn playing<'p>(&self, players: &'p [Player<'p>], holds: impl Fn(&Held) -> bool) -> Vec<&'p Player<'p>> {
+        let is_file = self.scene.main_resource().is_some();
+        let holds_file = |held: &Held| held.resources.iter().any(|(file, _)| file.path == self.scene.path);
+        players.iter().filter(|player| if is_file { holds_file(&player.held) } else { holds(&player.held) }).collect()
+    }
+
+    /// As [`Editor::driven_type`], for the first of the `players` that the track suits.
+    fn type_in_any(&self, players: &[&Player], track: &Track) -> Result<Option<Type>> {
+        let mut outcomes = players.iter().map(|player| self.driven_type(player.scene, &player.base, track));
+        let first = outcomes.next().unwrap_or(Ok(None));
+        first.or_else(|error| outcomes.find(Result::is_ok).unwrap_or(Err(error)))
     }
 
     /// What a track's keys must be, where that can be known. An error if the track leads nowhere.

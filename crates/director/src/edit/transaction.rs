@@ -59,13 +59,15 @@ impl Edit {
         let (project, path) = (editor.project, editor.scene.path.as_str());
         self.notes.extend_from_slice(&editor.notes);
         self.add(project, path, &editor.scene.doc)?;
-        if !is_reshaped || project.source(path)?.is_none() {
+        if !is_reshaped {
             return Ok(());
         }
         // Others may know the file by its real name, and the caller by a link or in other capitals.
         let real = project.files.res_path(&project.files.confined(path)?);
         let names: Vec<&str> = [path].into_iter().chain(real.as_deref().filter(|real| *real != path)).collect();
-        let (index, after) = (Users::scan(project.files, &["tscn", "scn"]), project.afresh());
+        // A new scene has no users, but the animation files that it plays may have to follow its nodes.
+        let kinds: &[&str] = if project.source(path)?.is_some() { &["tscn", "scn"] } else { &[] };
+        let (index, after) = (Users::scan(project.files, kinds), project.afresh());
         let users: Vec<&str> = names.iter().flat_map(|name| index.scenes_using(name)).collect();
         let dependents = Dependents::mend(editor, &names, &users, &after)?;
         let editors: Vec<&Editor> = [editor].into_iter().chain(dependents.iter().map(|(other, _)| other)).collect();

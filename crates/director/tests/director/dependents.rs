@@ -287,3 +287,75 @@ fn random_edits_of_a_base_keep_all_that_its_users_hang_on_it() {
         assert_eq!(after, before, "{}", project.text(top));
     }
 }
+
+#[test]
+fn paths_by_a_unique_name_outlive_it() {
+    let off = |value: Json| set("Tail", json!({"unique_name_in_owner": value}));
+    let anew = json!([remove("Tail"), add(".", "Node3D", "Tail", json!({}))]);
+    for ops in [json!([off(false.into())]), json!([off(Json::Null)]), anew] {
+        let project = entangled();
+        project.refuses(LEVEL, off(false.into()), "only the scene that makes a node");
+        project.edit(ENEMY, ops);
+        assert_eq!(project.load(&[HARD], &[])[HARD]["Animator"]["tracks"], json!(["Enemy/Body/Cap", "Enemy/Tail"]));
+    }
+
+    let project = Project::new();
+    let unique = |is_on: bool| json!([set("Hat", json!({"unique_name_in_owner": is_on}))]);
+    project.edit(LEVEL, unique(true));
+    project.write(LEVEL, &project.text(LEVEL).replace("Player/Hat:", "%Hat:").replace("../Wall", "%Hat"));
+    project.write("actor.gd", &(project.text("actor.gd") + "\nfunc doff() -> void:\n\t%Hat.hide()\n\t$Hat.hide()\n"));
+    let mentions = project.edit(LEVEL, unique(false)).mentions;
+    assert!(matches!(&mentions[..], [only] if only.ends_with(": %Hat.hide()")), "{mentions:?}");
+    let loaded = &project.load(&[LEVEL], &["target"])[LEVEL];
+    assert_eq!(loaded["Player"]["target"], "Player/Hat");
+    assert_eq!(loaded["Animator"]["tracks"], json!(["Player/Hat", "Wall"]));
+}
+
+/// A new scene that plays the library file, and has nodes with these names for its player and its wall.
+fn stage_for_library(player: &str, wall: &str) -> Vec<Json> {
+    vec![
+        json!({"op": "scene_create", "type": "Node3D"}),
+        add(".", "AnimationPlayer", "Animator", json!({"libraries/": "res://moves.tres"})),
+        add(".", "Node3D", player, json!({})),
+        add(player, "Node3D", "Hat", json!({})),
+        add(".", "Node3D", wall, json!({})),
+    ]
+}
+
+#[test]
+fn an_animation_file_follows_a_scene_that_is_new() {
+    let project = with_library_file();
+    fs::remove_file(project.path(LEVEL)).unwrap();
+    let ops = [stage_for_library("Player", "Wall"), vec![rename("Player", "Hero")]].concat();
+    assert_eq!(project.edit("new.tscn", ops.into()).notes, ["Also changed, to fit: res://bob.tres"]);
+    assert_eq!(project.load(&["new.tscn"], &[])["new.tscn"]["Animator"]["tracks"], json!(["Hero/Hat", "Wall"]));
+}
+
+#[test]
+fn attaching_an_animation_file_names_its_dead_tracks() {
+    let project = with_library_file();
+    assert_eq!(project.edit("fits.tscn", stage_for_library("Player", "Wall").into()).notes, [""; 0]);
+    assert_eq!(project.load(&["fits.tscn"], &[])["fits.tscn"]["Animator"]["tracks"], json!(["Player/Hat", "Wall"]));
+    let told =
+        ["1 track(s) of res://moves.tres drive nothing here, such as `Wall:visible`", "Did you mean Walls:visible?"];
+    assert_noted(project.edit("misfits.tscn", stage_for_library("Player", "Walls").into()), &told);
+
+    project.write("odd.tres", &project.text("bob.tres").replace("Wall:visible", "Wall:visibel"));
+    let shelve = json!({"op": "resource_set", "properties": {"_data": {"odd": "res://odd.tres"}}});
+    assert_noted(project.edit("moves.tres", json!([shelve])), &["res://odd.tres drive nothing"]);
+}
+
+#[test]
+fn another_script_leaves_the_values_that_the_class_reads_without_listing_them() {
+    let project = Project::new();
+    project.write("plain.gd", "extends Node\n");
+    project.edit(HARD, json!([{"op": "scene_create", "inherits": LEVEL}]));
+    // As Godot wrote libraries before 4.6.
+    let library = "[sub_resource type=\"AnimationLibrary\" id=\"more\"]\n\n[node ";
+    let own = "\n[node name=\"Animator\" parent=\".\"]\nlibraries = {\n&\"more\": SubResource(\"more\")\n}\n";
+    let hard = project.text(HARD).replace("[node ", library) + own;
+    project.write(HARD, &hard);
+    let edit = project.edit(LEVEL, json!([{"op": "script_set", "node": "Animator", "script": "plain.gd"}]));
+    assert_eq!((edit.notes, project.text(HARD)), (vec![], hard));
+    assert_eq!(project.load(&[LEVEL], &[])[LEVEL]["Animator"]["tracks"], json!(["Player/Hat", "Wall"]));
+}
