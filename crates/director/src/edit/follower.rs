@@ -9,7 +9,7 @@ use super::moves::Moves;
 use crate::node_path::{self, split_subnames};
 use crate::scene::Scene;
 use crate::text::Section;
-use crate::text::scan::{self, Pointer, replace_links, sole_link};
+use crate::text::scan::{self, Pointer, links, replace_links, sole_link};
 use crate::tree::Project;
 
 pub enum Fate {
@@ -61,8 +61,14 @@ impl Follower<'_> {
 
     /// `text` with its NodePaths mended, and those that dangle emptied.
     pub fn mend(&self, base: &str, text: &str) -> String {
+        self.mend_each(std::iter::repeat(Some(base)), text)
+    }
+
+    /// `bases` has the start of each NodePath in `text`, where that is known.
+    fn mend_each(&self, mut bases: impl Iterator<Item = Option<impl AsRef<str>>>, text: &str) -> String {
         let Ok(mended) = replace_links(text, |link| {
-            Ok::<_, Infallible>(match (link.kind == Pointer::NodePath).then(|| self.fate(base, &link.target)) {
+            let base = (link.kind == Pointer::NodePath).then(|| bases.next().flatten()).flatten();
+            Ok::<_, Infallible>(match base.map(|base| self.fate(base.as_ref(), &link.target)) {
                 Some(Fate::Becomes(path)) => Some(Pointer::NodePath.spell(&path)),
                 Some(Fate::Dangles) => Some(Pointer::NodePath.spell("")),
                 _ => None,
@@ -105,6 +111,18 @@ impl Follower<'_> {
             ))),
             None => Some(key),
         });
-        self.mend(base, &renumbered)
+        let kept = resource.properties().filter(|(key, _)| numbered(key).is_none_or(|(_, at, _)| !dead.contains(&at)));
+        let bases = kept.flat_map(|(key, raw)| {
+            let paths = links(raw).filter(|link| link.kind == Pointer::NodePath);
+            paths.map(move |_| match numbered(&key) {
+                // A path that is a key's value is handed to the node that the track drives, and starts there.
+                Some(("tracks", number, "keys")) => {
+                    let track = scan::unquote(resource.get(&format!("tracks/{number}/path"))?);
+                    self.project.resolve(self.scene, base, split_subnames(&track).0)
+                }
+                _ => Some(base.to_owned()),
+            })
+        });
+        self.mend_each(bases, &renumbered)
     }
 }

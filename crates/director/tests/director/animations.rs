@@ -2,7 +2,7 @@
 
 use serde_json::{Value as Json, json};
 
-use crate::support::{LEVEL, Project, add, assert_noted, set};
+use crate::support::{LEVEL, Project, add, assert_noted, remove, rename, set};
 
 /// Each track has two keys, a second apart.
 fn animation(tracks: &[(&str, Json)]) -> Json {
@@ -75,4 +75,19 @@ fn an_animation_file_is_checked_against_the_scenes_that_play_it() {
     project.refuses("fade.tres", write("Sing:modulate:a", json!([1, 0])), "Did you mean Sign:modulate:a?");
     project.edit("fade.tres", json!([write("Sign:modulate:a", json!([1, 0]))]));
     assert_eq!(project.load(&[LEVEL], &[])[LEVEL]["Animator"]["halfway"], json!(["0.5"]));
+}
+
+#[test]
+fn a_path_in_a_key_starts_at_the_node_that_the_track_drives() {
+    let project = Project::new();
+    let tracks = [
+        ("Sign:visible", json!([true, true])),
+        ("Remote:remote_path", json!(["../Wall", "../Wall"])),
+        ("Remote:remote_path", json!(["Wall", "Wall"])),
+    ];
+    let nodes = [add(".", "RemoteTransform3D", "Remote", json!({})), add("Remote", "Node3D", "Wall", json!({}))];
+    project.edit(LEVEL, json!([nodes[0], nodes[1], play(animation(&tracks))]));
+    project.edit(LEVEL, json!([remove("Sign"), rename("Wall", "Door")]));
+    let halfway = json!(["NodePath(\"../Door\")", "NodePath(\"Wall\")"]);
+    assert_eq!(project.load(&[LEVEL], &[])[LEVEL]["Animator"]["halfway"], halfway);
 }
