@@ -79,7 +79,8 @@ pub fn digest<'a>(events: impl Iterator<Item = &'a Event>) -> Vec<(EventKind, u6
     for (event, place) in events.zip(0..) {
         let serial = |party: &Option<Party>| party.as_ref().map(|party| party.serial);
         // What comes and goes at one path on every tick is one piece of news.
-        let path = event.node.as_ref().filter(|_| matches!(event.kind, EventKind::Free | EventKind::Spawn)).map(|it| &it.path);
+        let path =
+            event.node.as_ref().filter(|_| matches!(event.kind, EventKind::Free | EventKind::Spawn)).map(|it| &it.path);
         let key = (event.kind, path.ok_or(serial(&event.node)), serial(&event.other), &event.name);
         groups.entry(key).or_insert((place, Vec::new())).1.push(event);
     }

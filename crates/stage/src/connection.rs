@@ -86,7 +86,8 @@ impl Trouble {
     pub fn explain(self, caller: &Caller, game: &GameDir) -> Failure {
         let id = game.id();
         let is_leaving = || game.read::<LastFrame>().is_some();
-        let (was_leaving, time_to_die) = if is_leaving() { (true, TIME_TO_QUIT) } else { (false, Duration::from_secs(1)) };
+        let (was_leaving, time_to_die) =
+            if is_leaving() { (true, TIME_TO_QUIT) } else { (false, Duration::from_secs(1)) };
         let is_over = || !game.is_alive() || (was_leaving && !is_leaving());
         match self {
             Trouble::OtherVersion => {

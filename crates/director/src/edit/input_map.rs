@@ -149,6 +149,9 @@ impl SettingsEditor<'_> {
             keys.iter().filter(|(known, code)| fold(known) == wanted || by_symbol(**code)).map(|(_, code)| *code);
         codes
             .min()
-            .with_context(|| format!("there is no key `{name}`{}", did_you_mean(name, keys.keys().map(String::as_str))))
+            .with_context(|| {
+                let near = did_you_mean(name, keys.keys().map(String::as_str));
+                format!(r#"there is no key `{name}`{near} (other events are as {{"joy_button": "a"}} or {{"mouse_button": "left"}})"#)
+            })
     }
 }

@@ -101,7 +101,9 @@ impl Lifted {
                 }
             }
             Expr::Select(select) => self.lift(&mut select.operand.expr, depth + 1)?,
-            Expr::Ident(name) => refuse!("Unknown name {name:?} in the condition. Text and an enum's names go in quotes. {EXAMPLE}"),
+            Expr::Ident(name) => {
+                refuse!("Unknown name {name:?} in the condition. Text and an enum's names go in quotes. {EXAMPLE}")
+            }
             _ => refuse!("Conditions have no maps and no loops. {EXAMPLE}"),
         }
         Ok(())

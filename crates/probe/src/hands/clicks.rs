@@ -69,7 +69,8 @@ impl Clicks {
         if self.motion_stopper.as_ref().is_none_or(|stopper| stopper.received == Some(false)) {
             let mut scripted = index.frame.of_kind(|kind| kind.script.is_some());
             let is_missed = |_: &Gd<Control>| scripted.any(|id| index.node(id).is_processing_unhandled_input());
-            self.motion_stopper = pointer::stopper(index, in_window).filter(is_missed).and_then(|control| Receiver::new(index, control));
+            self.motion_stopper =
+                pointer::stopper(index, in_window).filter(is_missed).and_then(|control| Receiver::new(index, control));
         }
     }
 

@@ -31,7 +31,13 @@ pub fn exit_of(game: &GameDir) -> Option<Exit> {
 
 /// Leaves only what explains the game's end.
 pub fn lay_to_rest(game: &GameDir, exit: &Exit) {
-    let clip = exit.crashed.then(|| Clips(&game.home()).salvage(game, &format!("{}-{}", game.id(), if exit.status.is_some() { "quit" } else { "crash" }))).flatten();
+    let clip = exit
+        .crashed
+        .then(|| {
+            Clips(&game.home())
+                .salvage(game, &format!("{}-{}", game.id(), if exit.status.is_some() { "quit" } else { "crash" }))
+        })
+        .flatten();
     let how =
         clip.map_or(exit.how.clone(), |clip| format!("{}; clip \"{}\" holds what led to it", exit.how, clip.name));
     game.write(&Exit { how, ..exit.clone() }).ok();
