@@ -24,7 +24,7 @@ pub trait Facts {
     /// Makes sure that the signal is heard from now on, or says why it cannot be.
     fn listen(&mut self, id: NodeId, signal: &str) -> Result<()>;
     /// Whether the node emitted the signal in this tick.
-    fn emitted(&self, serial: u64, signal: &str) -> bool;
+    fn emitted(&mut self, serial: u64, signal: &str) -> bool;
 }
 
 /// Nodes are given by their place in the condition's bindings.
@@ -86,16 +86,25 @@ impl Condition {
             .map(|(_, binding)| binding)
     }
 
+    /// The paths of the properties that it reads.
+    pub fn paths(&self) -> impl Iterator<Item = &[String]> {
+        self.operands.iter().filter_map(|operand| if let Operand::Property(_, path) = operand { Some(&path[..]) } else { None })
+    }
+
+    /// The groups that it counts.
+    pub fn groups(&self) -> impl Iterator<Item = &str> {
+        self.operands.iter().filter_map(|operand| if let Operand::Count(group) = operand { Some(group.as_str()) } else { None })
+    }
+
+    pub fn has_distance(&self) -> bool {
+        self.operands.iter().any(|operand| matches!(operand, Operand::Distance(..)))
+    }
+
     /// A group that nothing knows counts as empty, unless it looks like a slip for one that is known.
     pub fn check_groups(&self, vocabulary: &Vocabulary) -> Result<()> {
-        for operand in &self.operands {
-            if let Operand::Count(group) = operand
-                && !suggest::near_misses(group, vocabulary.groups.iter().map(String::as_str), 1).is_empty()
-            {
-                vocabulary.check_group(group)?;
-            }
-        }
-        Ok(())
+        let known = || vocabulary.groups.iter().map(String::as_str);
+        let mut suspects = self.groups().filter(|group| !suggest::near_misses(group, known(), 1).is_empty());
+        suspects.try_for_each(|group| vocabulary.check_group(group))
     }
 
     /// Finds every fault that can be found before time moves.

@@ -21,14 +21,38 @@ pub enum EventKind {
     Action,
 }
 
+const KIND_NAMES: [(EventKind, &str); 9] = [
+    (EventKind::Marker, "marker"),
+    (EventKind::Scene, "scene"),
+    (EventKind::Error, "error"),
+    (EventKind::Signal, "signal"),
+    (EventKind::Contact, "contact"),
+    (EventKind::Free, "free"),
+    (EventKind::Spawn, "spawn"),
+    (EventKind::Input, "input"),
+    (EventKind::Action, "action"),
+];
+/// Clips hold this text.
+const GAP: &str = " more events in this tick were not recorded";
+
+impl EventKind {
+    pub fn name(self) -> &'static str {
+        KIND_NAMES[self as usize].1
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        KIND_NAMES.iter().find(|(_, known)| *known == name).map(|(kind, _)| *kind)
+    }
+}
+
 /// A node as it was when the event happened; it may be gone since.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Party {
     pub serial: u64,
     pub path: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Event {
     pub tick: u64,
     pub kind: EventKind,
@@ -43,6 +67,15 @@ pub struct Event {
 impl Event {
     pub fn new(tick: u64, kind: EventKind, name: impl Into<String>) -> Self {
         Self { tick, kind, node: None, other: None, name: name.into(), args: String::new() }
+    }
+
+    /// Stands for the events that a tick had no room for.
+    pub fn gap(tick: u64, count: usize) -> Self {
+        Self::new(tick, EventKind::Marker, format!("{count}{GAP}"))
+    }
+
+    pub fn is_gap(&self) -> bool {
+        self.kind == EventKind::Marker && self.name.ends_with(GAP)
     }
 
     pub fn involves(&self, serial: u64) -> bool {
@@ -69,6 +102,9 @@ impl Event {
 pub fn listened(signal: &str) -> String {
     format!("signal {signal}")
 }
+
+/// The one by which it tells that a node is read on every tick, however large the scene.
+pub const NEVER_STILL: &str = "every tick";
 
 /// Of a repeated signal whose arguments change, this many of the last changes are shown.
 const LATER_ARGUMENTS: usize = 4;

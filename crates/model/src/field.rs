@@ -3,8 +3,9 @@
 use crate::frame::Frame;
 use crate::node::{Family, NodeId, Space};
 use crate::show::{self, as_number};
-use crate::state::flag;
+use crate::state::{Scalar, flag};
 use serde_json::Value;
+use std::cmp::Reverse;
 
 const SPATIAL: [&str; 4] = ["global_position", "rotation_deg", "scale", "visible"];
 
@@ -14,18 +15,37 @@ pub fn split(path: &str) -> Vec<String> {
 
 /// `None` if the frame does not hold it.
 pub fn read(frame: &Frame, id: NodeId, path: &[String]) -> Option<Value> {
-    let watched = (1..=path.len()).rev().filter(|_| !frame.watched.is_empty()).find_map(|length| {
-        Some((frame.watched.get(&(frame.node(id).serial, path[..length].join(":")))?.clone(), &path[length..]))
-    });
-    let (first, rest) = match path {
-        _ if watched.is_some() => watched?,
-        [state, name, rest @ ..] if state == "state" && own(frame, id, state).is_none() => {
-            (own(frame, id, name)?, rest)
-        }
-        [name, rest @ ..] => (own(frame, id, name)?, rest),
-        [] => return None,
-    };
+    let watched = |length: usize| frame.watched_of(id).find(|(name, _)| name.split(':').eq(&path[..length]));
+    let watched = (1..=path.len()).rev().find_map(|length| Some((watched(length)?.1.clone(), &path[length..])));
+    let (first, rest) = watched.or_else(|| read_state(frame, id, path))?;
     rest.iter().try_fold(first, |value, name| member(&value, name))
+}
+
+/// The value that the path starts with, and the rest of the path.
+fn read_state<'a>(frame: &Frame, id: NodeId, path: &'a [String]) -> Option<(Value, &'a [String])> {
+    match (scalar(frame, id, path), path) {
+        (Some((value, rest)), _) => Some((value.exact()?, rest)),
+        (None, [name, rest @ ..]) => Some((physical(frame, id, name)?, rest)),
+        (None, []) => None,
+    }
+}
+
+/// The readout or variable that the path starts with, and the rest of the path.
+pub fn scalar<'a, 'p>(frame: &'a Frame, id: NodeId, path: &'p [String]) -> Option<(&'a Scalar, &'p [String])> {
+    let (kind, state) = (frame.kind(id), frame.states.get(id)?);
+    let named = |path: &'p [String]| {
+        let length = |name: &str| Some(name.split('.').count()).filter(|length| name.split('.').eq(path.iter().take(*length)));
+        let found = kind.value_names().enumerate().filter_map(|(place, name)| Some((Reverse(length(name)?), place)));
+        found.min().map(|(Reverse(length), place)| (place, &path[length..]))
+    };
+    let (place, rest) = named(path).or_else(|| match path.split_first()? {
+        (name, rest) if name == "state" => named(rest),
+        (name, rest) if name == "value" => {
+            Some((kind.readouts.iter().position(|readout| !matches!(readout.as_str(), "text" | "disabled"))?, rest))
+        }
+        _ => None,
+    })?;
+    Some((state.values.get(place)?, rest))
 }
 
 /// The names that [`read`] knows for this node.
@@ -33,22 +53,13 @@ pub fn names(frame: &Frame, id: NodeId) -> Vec<&str> {
     let built_in = SPATIAL
         .into_iter()
         .chain(["velocity", "on_floor", "on_wall", "rect"])
-        .filter(|name| own(frame, id, name).is_some());
-    let watched = frame
-        .watched
-        .keys()
-        .filter(|(serial, name)| *serial == frame.node(id).serial && !name.contains(' '))
-        .map(|(_, name)| name.as_str());
+        .filter(|name| physical(frame, id, name).is_some());
+    let watched = frame.watched_of(id).map(|(name, _)| name).filter(|name| !name.contains(' '));
     built_in.chain(frame.kind(id).value_names().filter(|_| frame.states.get(id).is_some())).chain(watched).collect()
 }
 
-fn own(frame: &Frame, id: NodeId, name: &str) -> Option<Value> {
+fn physical(frame: &Frame, id: NodeId, name: &str) -> Option<Value> {
     let (kind, state) = (frame.kind(id), frame.states.get(id)?);
-    let readout =
-        || kind.readouts.iter().position(|readout| name == "value" && !matches!(readout.as_str(), "text" | "disabled"));
-    if let Some(place) = kind.value_names().position(|known| known == name).or_else(readout) {
-        return state.values.get(place)?.exact();
-    }
     let (physical, dimensions) = (&state.physical, kind.space.dimensions());
     let vector = |vector: glam::Vec3| vector.to_array()[..dimensions].iter().copied().map(show::single).collect();
     Some(match name {

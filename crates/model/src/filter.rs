@@ -1,24 +1,19 @@
 //! Choosing nodes by class and group.
 
-use crate::enums::Choices;
 use crate::frame::Frame;
 use crate::node::{Kind, Node, NodeId, Role};
 use crate::{Failure, Result, suggest};
 use compact_str::CompactString;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
+use std::collections::BTreeSet;
 
 /// The names that mean something in a game, whether or not any node has them now.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Vocabulary {
     pub classes: BTreeSet<String>,
     pub groups: BTreeSet<String>,
     pub scripts: BTreeSet<String>,
-    /// By script and variable. Clips do not store them.
-    #[serde(skip)]
-    pub enums: BTreeMap<(String, String), Arc<Choices>>,
 }
 
 impl Vocabulary {

@@ -1,11 +1,10 @@
 //! The whole game at one tick, live or recorded.
 
-use crate::node::{Kind, Node, NodeId, ROOT, Role, Space, Tag};
+use crate::node::{Kind, KindId, Node, NodeId, ROOT, Role, Space, Tag};
 use crate::state::{Physical, State};
 use crate::table::Table;
 use crate::view::{View, World};
 use compact_str::CompactString;
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -23,8 +22,8 @@ pub struct Frame {
     pub kinds: Arc<Vec<Arc<Kind>>>,
     pub views: Arc<Vec<View>>,
     pub scene: Option<NodeId>,
-    /// Watched properties, by node serial and name.
-    pub watched: Arc<BTreeMap<(u64, String), Value>>,
+    /// Watched properties, by node and path.
+    pub watched: Arc<BTreeMap<(NodeId, String), Value>>,
     /// Grows whenever a node comes, goes or is changed.
     pub tree_version: u64,
     /// How many events the live game has had.
@@ -33,9 +32,10 @@ pub struct Frame {
 }
 
 /// Anything that can change in a frame, other than a state.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Change {
-    Kind(Arc<Kind>),
+    /// The next in the list, or one in the place of a kind that no node has.
+    Kind(KindId, Arc<Kind>),
     Node(NodeId, Node),
     Gone(NodeId),
     /// The node lives on, but is no longer followed.
@@ -44,7 +44,7 @@ pub enum Change {
     Scene(Option<NodeId>),
     /// The value is JSON; `None` ends the watch.
     Watched {
-        serial: u64,
+        id: NodeId,
         property: String,
         value: Option<String>,
     },
@@ -53,15 +53,16 @@ pub enum Change {
 impl Frame {
     pub fn apply(&mut self, change: &Change) {
         match change {
-            Change::Kind(kind) => Arc::make_mut(&mut self.kinds).push(kind.clone()),
+            Change::Kind(id, kind) => {
+                let (kinds, place) = (Arc::make_mut(&mut self.kinds), *id as usize);
+                kinds.splice(place..kinds.len().min(place + 1), [kind.clone()]);
+            }
             Change::Node(id, node) => {
                 self.set_node(*id, Some(node.clone()));
             }
             Change::Gone(id) => {
-                if let Some(serial) = self.tags.get(*id).map(|tag| tag.serial)
-                    && self.watched.range((serial, String::new())..).next().is_some_and(|(key, _)| key.0 == serial)
-                {
-                    Arc::make_mut(&mut self.watched).retain(|key, _| key.0 != serial);
+                if self.watched_of(*id).next().is_some() {
+                    Arc::make_mut(&mut self.watched).retain(|(node, _), _| node != id);
                 }
                 self.set_node(*id, None);
                 self.states.set(*id, None);
@@ -72,8 +73,8 @@ impl Frame {
                 self.scene = *scene;
                 self.tree_version += 1;
             }
-            Change::Watched { serial, property, value } => {
-                let (watched, key) = (Arc::make_mut(&mut self.watched), (*serial, property.clone()));
+            Change::Watched { id, property, value } => {
+                let (watched, key) = (Arc::make_mut(&mut self.watched), (*id, property.clone()));
                 match value {
                     Some(json) => watched.insert(key, serde_json::from_str(json).unwrap_or_default()),
                     None => watched.remove(&key),
@@ -84,7 +85,11 @@ impl Frame {
 
     fn set_node(&mut self, id: NodeId, node: Option<Node>) {
         for group in self.nodes.get(id).iter().flat_map(|old| &old.groups) {
-            Arc::make_mut(&mut self.group_sizes).entry(group.clone()).and_modify(|size| *size -= 1);
+            let sizes = Arc::make_mut(&mut self.group_sizes);
+            match sizes.get_mut(group) {
+                Some(size @ 2..) => *size -= 1,
+                _ => _ = sizes.remove(group),
+            }
         }
         for group in node.iter().flat_map(|new| &new.groups) {
             *Arc::make_mut(&mut self.group_sizes).entry(group.clone()).or_default() += 1;
@@ -96,6 +101,11 @@ impl Frame {
 
     pub fn group_size(&self, group: &str) -> usize {
         self.group_sizes.get(group).copied().unwrap_or(0)
+    }
+
+    pub fn watched_of(&self, id: NodeId) -> impl Iterator<Item = (&str, &Value)> {
+        let from_first = self.watched.range((id, String::new())..);
+        from_first.take_while(move |((node, _), _)| *node == id).map(|((_, path), value)| (path.as_str(), value))
     }
 
     /// Panics on an id that is not of this frame.

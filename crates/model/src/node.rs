@@ -1,8 +1,9 @@
 //! What a node is: the facts that rarely change.
 
+use crate::enums::Choices;
 use compact_str::CompactString;
 use rustc_hash::FxBuildHasher;
-use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 
 /// A slot in a frame. Slots are reused; [`Node::serial`] is not.
@@ -10,7 +11,7 @@ pub type NodeId = u32;
 pub type KindId = u32;
 pub const ROOT: NodeId = 0;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Node {
     /// Counts entries into the tree during one run.
     pub serial: u64,
@@ -51,7 +52,7 @@ impl From<&Node> for Tag {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     /// A thing in the game: snapshots list it.
     Tracked,
@@ -62,7 +63,7 @@ pub enum Role {
 }
 
 /// An engine class together with a script.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Kind {
     pub class: String,
     pub script: Option<String>,
@@ -73,10 +74,16 @@ pub struct Kind {
     pub family: Family,
     /// Engine properties that a control shows to the player. A state's values are these, then `variables`.
     pub readouts: Vec<String>,
-    /// Script variables that may hold a scalar and have no getter.
+    /// Script variables that may hold a scalar and have no getter. A name may be a path, such as `stats.health`.
     pub variables: Vec<String>,
     /// The signals that are recorded for every node of this kind.
     pub signals: Vec<String>,
+    /// By variable.
+    pub enums: BTreeMap<String, Choices>,
+    /// The values that were not read on every tick, as rich text was not in an older clip.
+    pub read_in_turns: Vec<String>,
+    /// It may emit a signal as it enters the tree, before Stage can hear it.
+    pub is_unheard_on_entry: bool,
 }
 
 impl Kind {
@@ -89,8 +96,9 @@ impl Kind {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Space {
+    #[default]
     Nowhere,
     World2D,
     World3D,
@@ -113,7 +121,7 @@ impl Space {
 }
 
 /// In the order that a newcomer wants to hear of them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Family {
     Character,
     Camera,
@@ -122,6 +130,7 @@ pub enum Family {
     Widget,
     Map,
     StaticBody,
+    #[default]
     Other,
     Visual,
     Light,

@@ -4,7 +4,6 @@ use crate::show;
 use bytemuck::{Pod, Zeroable};
 use compact_str::CompactString;
 use glam::{Affine3A, EulerRot, Mat3, Vec3};
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::sync::Arc;
 
@@ -67,6 +66,10 @@ impl PartialEq for Physical {
 impl Physical {
     pub fn words(&self) -> &[u32; PHYSICAL_WORDS] {
         bytemuck::cast_ref(self)
+    }
+
+    pub(crate) fn words_mut(&mut self) -> &mut [u32; PHYSICAL_WORDS] {
+        bytemuck::cast_mut(self)
     }
 
     pub fn has(&self, flag: u32) -> bool {
@@ -151,11 +154,11 @@ impl Physical {
     }
 }
 
-/// Longer text is kept with an ellipsis in place of its end.
-pub const SCALAR_TEXT_CHARS: usize = 200;
+/// Of a longer text only so many characters are kept.
+pub const SCALAR_TEXT_CHARS: usize = 2000;
 
 /// A value that is small enough to record on every tick.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub enum Scalar {
     /// The variable holds something else at the moment.
     #[default]
@@ -164,6 +167,8 @@ pub enum Scalar {
     Int(i64),
     Float(f64),
     Text(CompactString),
+    /// The start of a longer one.
+    TextHead(CompactString),
     Vector2([f32; 2]),
     Vector3([f32; 3]),
     Vector2i([i32; 2]),
@@ -177,7 +182,7 @@ impl PartialEq for Scalar {
             (Scalar::Bool(a), Scalar::Bool(b)) => a == b,
             (Scalar::Int(a), Scalar::Int(b)) => a == b,
             (Scalar::Float(a), Scalar::Float(b)) => a.to_bits() == b.to_bits(),
-            (Scalar::Text(a), Scalar::Text(b)) => a == b,
+            (Scalar::Text(a), Scalar::Text(b)) | (Scalar::TextHead(a), Scalar::TextHead(b)) => a == b,
             (Scalar::Vector2(a), Scalar::Vector2(b)) => a.map(f32::to_bits) == b.map(f32::to_bits),
             (Scalar::Vector3(a), Scalar::Vector3(b)) => a.map(f32::to_bits) == b.map(f32::to_bits),
             (Scalar::Vector2i(a), Scalar::Vector2i(b)) => a == b,
@@ -191,7 +196,7 @@ impl Scalar {
     pub fn shown(&self) -> Option<Value> {
         Some(match self {
             Scalar::Float(value) => show::significant(*value),
-            Scalar::Text(text) => show::shorten(text, 80).into(),
+            Scalar::Text(text) | Scalar::TextHead(text) => show::shorten(text, 80).into(),
             Scalar::Vector2(parts) => parts.map(|part| show::significant(part.into())).into(),
             Scalar::Vector3(parts) => parts.map(|part| show::significant(part.into())).into(),
             _ => return self.exact(),
@@ -205,6 +210,7 @@ impl Scalar {
             Scalar::Int(value) => (*value).into(),
             Scalar::Float(value) => show::number(*value),
             Scalar::Text(text) => text.as_str().into(),
+            Scalar::TextHead(text) => format!("{text}…").into(),
             Scalar::Vector2(parts) => parts.map(show::single).into(),
             Scalar::Vector3(parts) => parts.map(show::single).into(),
             Scalar::Vector2i(parts) => (*parts).into(),

@@ -35,6 +35,11 @@ impl<T: Clone> Table<T> {
         self.chunks.get(index as usize / CHUNK)?[index as usize % CHUNK].as_ref()
     }
 
+    #[inline]
+    pub fn get_mut(&mut self, index: u32) -> Option<&mut T> {
+        Arc::make_mut(self.chunks.get_mut(index as usize / CHUNK)?)[index as usize % CHUNK].as_mut()
+    }
+
     pub fn set(&mut self, index: u32, value: Option<T>) {
         if value.is_none() && self.get(index).is_none() {
             return;

@@ -3,9 +3,8 @@
 use crate::node::{NodeId, ROOT, Space};
 use crate::state::{Physical, flag};
 use glam::{Affine2, Vec2, Vec3, Vec4};
-use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct View {
     /// The viewport or canvas layer.
     pub surface: NodeId,
@@ -18,7 +17,7 @@ pub struct View {
     pub camera_3d: Option<Camera>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Camera {
     pub node: NodeId,
     pub position: Vec3,

@@ -4,7 +4,7 @@ use super::news::News;
 use crate::children::Children;
 use crate::filter::Filter;
 use crate::frame::Frame;
-use crate::node::{KindId, NodeId, Role};
+use crate::node::{Kind, NodeId, Role};
 use crate::state::State;
 use crate::table::Table;
 use compact_str::CompactString;
@@ -24,7 +24,7 @@ pub struct Baseline {
 
 #[derive(Clone)]
 pub(super) struct Known {
-    pub kind: KindId,
+    pub kind: Arc<Kind>,
     /// Set where the frame gives another.
     pub path: Option<Arc<str>>,
 }
@@ -32,7 +32,7 @@ pub(super) struct Known {
 pub(super) struct Gone {
     pub path: Arc<str>,
     serial: u64,
-    kind: KindId,
+    kind: Arc<Kind>,
     groups: Vec<CompactString>,
 }
 
@@ -45,7 +45,7 @@ impl Baseline {
     pub(super) fn carried_to(&self, frame: &Frame, filter: &Filter, asked_for: &dyn Fn(NodeId) -> bool) -> Self {
         let (before, mut next, mut renamed) = (&self.frame, Self { frame: frame.clone(), ..self.clone() }, Vec::new());
         let counts = |id| frame.tag(id).role != Role::Plain || asked_for(id);
-        let as_before = |id| Some(Known { kind: before.tag(id).kind, path: None });
+        let as_before = |id| Some(Known { kind: before.kinds[before.tag(id).kind as usize].clone(), path: None });
         for id in before.nodes.differing(&frame.nodes, |old, new| old == new) {
             match (before.nodes.get(id), frame.nodes.get(id)) {
                 (Some(old), Some(new)) if old.serial == new.serial => {
@@ -90,7 +90,7 @@ impl Baseline {
 
     /// Places in the list of departures.
     pub(super) fn gone_by_importance(&self, filter: &Filter) -> Vec<usize> {
-        let kind = |place: usize| &self.frame.kinds[self.gone[place].kind as usize];
+        let kind = |place: usize| &self.gone[place].kind;
         let mut places: Vec<usize> =
             (0..self.gone.len()).filter(|&place| filter.accepts(kind(place), &self.gone[place].groups)).collect();
         places.sort_by_key(|&place| (kind(place).family, self.gone[place].serial));

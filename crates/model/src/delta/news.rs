@@ -60,7 +60,7 @@ impl News {
 
 fn changes(baseline: &Baseline, id: NodeId) -> Fields {
     let (frame, known) = (&baseline.frame, baseline.misknown.get(&id));
-    let old_kind = known.and_then(Option::as_ref).map_or(frame.kind(id), |known| &frame.kinds[known.kind as usize]);
+    let old_kind = known.and_then(Option::as_ref).map_or(frame.kind(id), |known| &known.kind);
     let told = baseline.told.get(id).filter(|_| !matches!(known, Some(None)));
     let [before, now] = [(old_kind, told), (frame.kind(id), frame.states.get(id))]
         .map(|(kind, state)| state.map(|state| changing_fields(kind, state, Detail::Standard)).unwrap_or_default());

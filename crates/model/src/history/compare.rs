@@ -3,7 +3,7 @@
 use super::Ticks;
 use crate::frame::Frame;
 use crate::node::{NodeId, Role};
-use crate::recording::{Moment, Recording};
+use crate::recording::{Moment, Need, Recording, Sought, Wanted};
 use crate::show::Fields;
 use crate::{Result, field, fields};
 use rustc_hash::FxHashMap;
@@ -31,11 +31,13 @@ pub fn overlap(runs: [&Recording; 2], from: Option<u64>, to: Option<u64>) -> Res
 
 /// The first difference in these ticks, and the greatest lag that either run was recorded with.
 pub fn compare(runs: [&Recording; 2], ticks: Ticks) -> Result<(Option<Difference>, u32)> {
-    let [mut first, mut second] = runs.map(|run| run.replay(ticks.clone(), &|node| node.role != Role::Plain));
+    let nodes = |node: &Sought| if node.role == Role::Plain { Need::Nothing } else { Need::State };
+    let replay = |run: usize| runs[run].replay(ticks.clone(), Wanted { nodes: &nodes, views: false, ..Wanted::FRAMES });
+    let (mut first, mut second) = (replay(0)?, replay(1)?);
     let (mut pairs, mut versions, mut lag) = (Vec::new(), None, 0);
     while let (Some(a), Some(b)) = (first.advance()?, second.advance()?) {
         let (frames, tick) = ([a.frame, b.frame], a.frame.tick);
-        lag = lag.max(a.lag()).max(b.lag());
+        lag = lag.max(a.lag).max(b.lag);
         if versions.replace(frames.map(|frame| frame.tree_version)) != Some(frames.map(|frame| frame.tree_version)) {
             match pair_up(frames) {
                 Ok(paired) => pairs = paired,
@@ -95,18 +97,13 @@ fn differs(moments: [&Moment; 2], ids: [NodeId; 2]) -> Option<Difference> {
         return None;
     }
     // With a lag, looking at one run has brought its still nodes up to date sooner.
-    let just_read = |run: usize| {
-        moments[run]
-            .steps
-            .iter()
-            .any(|step| step.figures.is_some() && step.states.iter().any(|(id, _)| *id == ids[run]))
-    };
-    if moments.iter().any(|moment| moment.lag() > 0) && !(just_read(0) && just_read(1)) {
+    let just_read = |run: usize| moments[run].changed.contains(&ids[run]);
+    if moments.iter().any(|moment| moment.lag > 0) && !(just_read(0) && just_read(1)) {
         return None;
     }
     let frame = moments[0].frame;
-    // Rich text is read only now and then.
-    let comparable = |name: &&str| !(*name == "text" && frame.kind(ids[0]).is_a("RichTextLabel"));
+    let is_in_turns = |run: usize, name: &str| moments[run].frame.kind(ids[run]).read_in_turns.iter().any(|it| it == name);
+    let comparable = |name: &&str| !is_in_turns(0, name) && !is_in_turns(1, name);
     field::names(frame, ids[0]).into_iter().filter(comparable).find_map(|name| {
         let [a, b] = [0, 1].map(|run| field::read(moments[run].frame, ids[run], &field::split(name)));
         let values = [a?, b?];

@@ -1,9 +1,9 @@
 //! Values over time.
 
-use super::{Ticks, could_be, head, never_there, recorded, thin};
+use super::{Ticks, could_be, head, never_there, recorded, starts_any, thin};
 use crate::draft::Draft;
 use crate::node::{NodeId, Space};
-use crate::recording::{FIGURES, Moment, Recording};
+use crate::recording::{FIGURES, Moment, NODE_COUNT, Need, Recording, Sought, Wanted};
 use crate::reference::Binding;
 use crate::{Failure, Result, field, fields, show, suggest};
 use serde_json::Value;
@@ -18,12 +18,14 @@ pub fn track(
 ) -> Result<Draft> {
     let mut properties = properties.to_vec();
     let mut binding = node.map(|reference| Binding::new(reference.into()));
-    let wanted = could_be(node.map(String::from).into_iter().collect());
-    let (mut replay, mut samples, mut lag) =
-        (recording.replay(ticks.clone(), &wanted), Vec::<(u64, Vec<Value>)>::new(), 0);
+    let (is_named, asked): (_, Vec<_>) = (could_be(node), properties.iter().map(|it| field::split(it)).collect());
+    let (nodes, is_asked) = (|node: &Sought| if is_named(node) { Need::State } else { Need::Nothing }, starts_any(asked.iter().map(Vec::as_slice)));
+    let values = |name: &str| asked.is_empty() || is_asked(name);
+    let wanted = Wanted { nodes: &nodes, values: &values, figures: node.is_none(), ..Wanted::NOTHING };
+    let (mut replay, mut samples, mut lag) = (recording.replay(ticks.clone(), wanted)?, Vec::<(u64, Vec<Value>)>::new(), 0);
     let (mut paths, mut found, mut complaints) = (Vec::new(), Vec::new(), Vec::new());
     while let Some(moment) = replay.advance()? {
-        lag = lag.max(moment.lag());
+        lag = lag.max(moment.lag);
         let id = binding.as_mut().map(|binding| binding.get(moment.frame)).transpose()?;
         if paths.is_empty() && id != Some(None) {
             if properties.is_empty() {
@@ -76,7 +78,7 @@ pub fn track(
 
 fn usual(moment: &Moment, id: Option<NodeId>) -> Vec<String> {
     match id.map(|id| moment.frame.kind(id)) {
-        None => vec!["frame_ms".into(), "node_count".into()],
+        None => vec!["frame_ms".into(), NODE_COUNT.into()],
         Some(kind) if kind.space == Space::Nowhere && !kind.variables.is_empty() => {
             kind.variables.iter().take(4).cloned().collect()
         }
@@ -85,19 +87,12 @@ fn usual(moment: &Moment, id: Option<NodeId>) -> Vec<String> {
 }
 
 fn figure(moment: &Moment, name: &str) -> Result<Option<Value>> {
-    if name == "node_count" {
-        return Ok(Some(moment.frame.nodes.len().into()));
-    }
-    let Some(place) = FIGURES.iter().position(|(known, _)| *known == name) else {
-        let unknown =
-            suggest::unknown("engine figure", name, FIGURES.iter().map(|(name, _)| *name).chain(["node_count"]));
+    let known = || FIGURES.into_iter().chain([(NODE_COUNT, 1.0)]);
+    let Some((_, divisor)) = known().find(|(known, _)| *known == name) else {
+        let unknown = suggest::unknown("engine figure", name, known().map(|(name, _)| name));
         return Err(Failure::new(format!("{unknown} For a node's property, pass `node`.")));
     };
-    Ok(moment
-        .steps
-        .iter()
-        .find_map(|step| step.figures)
-        .map(|figures| show::rounded(f64::from(figures[place]) / FIGURES[place].1, 2)))
+    Ok(moment.figures.get(name).map(|figure| show::rounded(*figure as f64 / divisor, 2)))
 }
 
 fn rounded(value: Value) -> Value {

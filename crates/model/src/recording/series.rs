@@ -1,105 +1,157 @@
-//! One node's states as a column of bytes, without loss.
+//! The bytes of one column: the values of one name and type for a block of nodes, in order of time and without loss.
 //!
-//! A record names the words that changed, each as the error of a straight-line guess, which is small for smooth motion.
+//! A number is stored as the error of a straight-line guess, which is small for smooth motion and for counters. A text is
+//! stored as what differs from the one before.
 
-use crate::state::{PHYSICAL_WORDS, Physical, Scalar, State};
-use std::sync::Arc;
+use super::stored::{put, take};
+use rustc_hash::FxHashMap;
 
-const VALUES_CHANGED: u32 = 1 << PHYSICAL_WORDS;
-const MAX_VALUES: usize = 1 << 16;
+/// A node's place in its block is one byte.
+pub const BLOCK_NODES: u32 = 256;
+pub const MAX_WORDS: usize = 9;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Shape {
+    /// So many of 32 bits each.
+    Words(usize),
+    Text,
+}
+
+#[derive(Clone, Copy)]
+pub enum Raw<'a> {
+    Words(&'a [u32]),
+    Text(&'a str),
+}
 
 /// What both the writer and the reader know after each record.
-#[derive(Clone)]
-pub struct Predictor {
-    pub step: u32,
-    words: [u32; PHYSICAL_WORDS],
-    slopes: [u32; PHYSICAL_WORDS],
-    values: Arc<[Scalar]>,
-    is_first: bool,
+#[derive(Default)]
+struct Memory {
+    update: u32,
+    place: u8,
+    /// For each node its words, then their slopes.
+    words: Vec<u32>,
+    texts: FxHashMap<u8, String>,
 }
 
-impl Default for Predictor {
-    fn default() -> Self {
-        Self {
-            step: 0,
-            words: *Physical::default().words(),
-            slopes: [0; PHYSICAL_WORDS],
-            values: Arc::default(),
-            is_first: true,
+impl Memory {
+    #[inline]
+    fn words_and_slopes(&mut self, place: u8, count: usize) -> (&mut [u32], &mut [u32]) {
+        let end = (usize::from(place) + 1) * 2 * count;
+        if self.words.len() < end {
+            self.words.resize(end, 0);
         }
+        self.words[end - 2 * count..end].split_at_mut(count)
     }
 }
 
-fn put(bytes: &mut Vec<u8>, value: impl serde::Serialize) {
-    postcard::to_io(&value, bytes).expect("writing to memory succeeds");
+#[inline]
+fn learn(word: &mut u32, slope: &mut u32, value: u32) {
+    (*slope, *word) = (if *word == 0 { 0 } else { value.wrapping_sub(*word) }, value);
 }
 
-fn take<T: serde::de::DeserializeOwned>(bytes: &mut &[u8]) -> Option<T> {
-    let value;
-    (value, *bytes) = postcard::take_from_bytes(bytes).ok()?;
-    Some(value)
+#[derive(Default)]
+pub struct Writer {
+    pub heads: Vec<u8>,
+    pub values: Vec<u8>,
+    memory: Memory,
 }
 
-impl Predictor {
-    fn learn(&mut self, word: usize, value: u32) {
-        self.slopes[word] = if self.is_first { 0 } else { value.wrapping_sub(self.words[word]) };
-        self.words[word] = value;
-    }
-
-    pub fn write(&mut self, bytes: &mut Vec<u8>, step: u32, state: &State) {
-        let words = state.physical.words();
-        let mut mask =
-            (0..PHYSICAL_WORDS).fold(0, |mask, word| mask | u32::from(words[word] != self.words[word]) << word);
-        if !Arc::ptr_eq(&state.values, &self.values) && state.values != self.values {
-            mask |= VALUES_CHANGED;
-        }
-        put(bytes, (step - self.step, mask));
-        for word in (0..PHYSICAL_WORDS).filter(|word| mask >> word & 1 == 1) {
-            put(bytes, words[word].wrapping_sub(self.words[word]).wrapping_sub(self.slopes[word]) as i32);
-            self.learn(word, words[word]);
-        }
-        if mask & VALUES_CHANGED != 0 {
-            let changed: Vec<_> = state
-                .values
-                .iter()
-                .enumerate()
-                .filter(|(place, value)| self.values.get(*place) != Some(value))
-                .collect();
-            put(bytes, (state.values.len(), changed));
-        }
-        (self.step, self.values, self.is_first) = (step, state.values.clone(), false);
-    }
-
-    /// The step of the next record.
-    pub fn peek(&self, mut bytes: &[u8]) -> Option<u32> {
-        self.step.checked_add(take(&mut bytes)?)
-    }
-
-    /// `None` if the bytes are damaged.
-    pub fn read(&mut self, bytes: &mut &[u8]) -> Option<()> {
-        let (stride, mask): (u32, u32) = take(bytes)?;
-        let mut left = mask & (VALUES_CHANGED - 1);
-        while left != 0 {
-            let word = left.trailing_zeros() as usize;
-            left &= left - 1;
-            self.learn(word, self.words[word].wrapping_add(self.slopes[word]).wrapping_add(take::<i32>(bytes)? as u32));
-        }
-        if mask & VALUES_CHANGED != 0 {
-            let (count, changed): (usize, Vec<(usize, Scalar)>) = take(bytes)?;
-            let mut values = self.values.to_vec();
-            // The writer names each new value.
-            let most = MAX_VALUES.min(values.len() + changed.len());
-            values.resize(Some(count).filter(|count| *count <= most)?, Scalar::Absent);
-            for (place, value) in changed {
-                *values.get_mut(place)? = value;
+impl Writer {
+    /// Gives the bytes that it took.
+    #[inline]
+    pub fn write(&mut self, update: u32, place: u8, value: Raw) -> usize {
+        let (before, mut changed) = (self.heads.len() + self.values.len(), 0u16);
+        match value {
+            Raw::Words(new) => {
+                let (words, slopes) = self.memory.words_and_slopes(place, new.len());
+                for (at, value) in new.iter().enumerate() {
+                    if *value != words[at] {
+                        changed |= 1 << at;
+                        put(&mut self.values, &(value.wrapping_sub(words[at]).wrapping_sub(slopes[at]) as i32));
+                        learn(&mut words[at], &mut slopes[at], *value);
+                    }
+                }
             }
-            self.values = values.into();
+            Raw::Text(new) => {
+                let old = self.memory.texts.entry(place).or_default();
+                let shared = old.chars().zip(new.chars()).take_while(|(a, b)| a == b).map(|(a, _)| a.len_utf8()).sum();
+                put(&mut self.values, &(shared, &new[shared..]));
+                old.replace_range(shared.., &new[shared..]);
+            }
         }
-        (self.step, self.is_first) = (self.step.checked_add(stride)?, false);
+        put(&mut self.heads, &(update - self.memory.update, place.wrapping_sub(self.memory.place), changed));
+        (self.memory.update, self.memory.place) = (update, place);
+        self.heads.len() + self.values.len() - before
+    }
+}
+
+pub struct Reader<'a> {
+    heads: &'a [u8],
+    values: &'a [u8],
+    shape: Shape,
+    memory: Memory,
+    changed: u16,
+}
+
+/// Longer than any text that is recorded. A small column could otherwise repeat a huge one without end.
+const MAX_TEXT_BYTES: usize = 1 << 16;
+
+impl<'a> Reader<'a> {
+    pub fn new(heads: &'a [u8], values: &'a [u8], shape: Shape) -> Self {
+        Self { heads, values, shape, memory: Memory::default(), changed: 0 }
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.heads.is_empty()
+    }
+
+    /// The update and the node of the next record, whose value is then read or skipped.
+    #[inline]
+    pub fn head(&mut self) -> Option<(u32, u8)> {
+        let (later, further): (u32, u8);
+        (later, further, self.changed) = take(&mut self.heads)?;
+        let Memory { update, place, .. } = &mut self.memory;
+        (*update, *place) = (update.checked_add(later)?, place.wrapping_add(further));
+        Some((*update, *place))
+    }
+
+    /// None of that node's values can be read after this.
+    #[inline]
+    pub fn skip(&mut self) -> Option<()> {
+        match self.shape {
+            Shape::Words(_) => (0..self.changed.count_ones()).try_for_each(|_| take::<u32>(&mut self.values).map(drop)),
+            Shape::Text => take::<(usize, &[u8])>(&mut self.values).map(drop),
+        }
+    }
+
+    #[inline]
+    pub fn read(&mut self) -> Option<()> {
+        match self.shape {
+            Shape::Words(count) => {
+                let ((words, slopes), mut left) = (self.memory.words_and_slopes(self.memory.place, count), self.changed);
+                while left != 0 {
+                    let at = left.trailing_zeros() as usize;
+                    left &= left - 1;
+                    let value = words.get(at)?.wrapping_add(slopes[at]).wrapping_add(take::<i32>(&mut self.values)? as u32);
+                    learn(&mut words[at], &mut slopes[at], value);
+                }
+            }
+            Shape::Text => {
+                let (shared, rest): (usize, &str) = take(&mut self.values)?;
+                let text = self.memory.texts.entry(self.memory.place).or_default();
+                (text.is_char_boundary(shared) && shared + rest.len() <= MAX_TEXT_BYTES).then_some(())?;
+                text.replace_range(shared.., rest);
+            }
+        }
         Some(())
     }
 
-    pub fn state(&self) -> Arc<State> {
-        Arc::new(State { physical: bytemuck::cast(self.words), values: self.values.clone() })
+    /// The last that was read for this node.
+    #[inline]
+    pub fn value(&mut self, place: u8) -> Raw<'_> {
+        match self.shape {
+            Shape::Words(count) => Raw::Words(self.memory.words_and_slopes(place, count).0),
+            Shape::Text => Raw::Text(self.memory.texts.get(&place).map_or("", String::as_str)),
+        }
     }
 }

@@ -67,7 +67,7 @@ fn a_snapshot_plus_its_deltas_is_the_later_snapshot_however_they_were_cut() {
                 &baseline,
                 world.frame.clone(),
                 &Scope::default(),
-                if is_last || world.random.bool() { Occasion::Asked } else { Occasion::Step { parties: &[3, 5] } },
+                if is_last || world.random.bool() { Occasion::Asked } else { Occasion::Update { parties: &[3, 5] } },
                 if is_last { 20_000 } else { 40 },
                 &mut draft,
             )

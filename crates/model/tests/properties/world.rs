@@ -5,7 +5,7 @@ use glam::{Affine2, Vec2, Vec3};
 use stage_model::event::{Event, EventKind};
 use stage_model::frame::{Change, Frame};
 use stage_model::node::{Family, Kind, Node, NodeId, ROOT, Role, Space};
-use stage_model::recording::Step;
+use stage_model::recording::Update;
 use stage_model::state::{Physical, Scalar, State, flag};
 use stage_model::view::View;
 use std::sync::Arc;
@@ -18,12 +18,12 @@ pub struct World {
     serials: u64,
 }
 
-fn kind(class: &str, space: Space, family: Family, variables: &[&str]) -> Change {
+fn kind(id: u32, class: &str, space: Space, family: Family, variables: &[&str]) -> Change {
     let (script, variables) = (
         (!variables.is_empty()).then(|| "res://body.gd".into()),
         variables.iter().map(|name| name.to_string()).collect(),
     );
-    Change::Kind(Arc::new(Kind {
+    Change::Kind(id, Arc::new(Kind {
         class: class.into(),
         script,
         class_name: None,
@@ -33,12 +33,13 @@ fn kind(class: &str, space: Space, family: Family, variables: &[&str]) -> Change
         readouts: vec![],
         variables,
         signals: vec!["hit".into()],
+        ..Kind::default()
     }))
 }
 
 impl World {
     /// With its first step.
-    pub fn new(seed: u64) -> (Self, Step) {
+    pub fn new(seed: u64) -> (Self, Update) {
         let root = Node {
             serial: 1,
             name: "root".into(),
@@ -59,13 +60,13 @@ impl World {
             camera_3d: None,
         };
         let changes = vec![
-            kind("Window", Space::Nowhere, Family::Other, &[]),
-            kind("CharacterBody3D", Space::World3D, Family::Character, &["health", "mood"]),
-            kind("Area2D", Space::World2D, Family::Area, &[]),
+            kind(0, "Window", Space::Nowhere, Family::Other, &[]),
+            kind(1, "CharacterBody3D", Space::World3D, Family::Character, &["stats.health", "mood"]),
+            kind(2, "Area2D", Space::World2D, Family::Area, &[]),
             Change::Node(ROOT, root),
             Change::Views(Arc::new(vec![view])),
         ];
-        let (mut frame, step) = (Frame::default(), Step { tick: 1, changes, ..Step::default() });
+        let (mut frame, step) = (Frame::default(), Update { tick: 1, changes, ..Update::default() });
         frame.advance(&step);
         (Self { frame, random: Rng::with_seed(seed), serials: 1 }, step)
     }
@@ -92,18 +93,18 @@ impl World {
             _ => *position += Vec3::new(self.random.f32(), self.random.f32(), 0.0),
         }
         if !self.frame.kind(id).variables.is_empty() && (state.values.is_empty() || self.random.bool()) {
-            let mood = [Scalar::Absent, Scalar::Text("é".into()), Scalar::Float(f64::NAN), Scalar::Bool(true)];
+            let mood = [Scalar::Absent, Scalar::Text("é".into()), Scalar::Text("éa".into()), Scalar::TextHead("è".into()), Scalar::Vector3i([-1, 0, 9]), Scalar::Float(f64::NAN), Scalar::Bool(true)];
             state.values = [Scalar::Int(self.random.i64(0..3)), self.random.choice(mood).unwrap()].into();
         }
         Arc::new(state)
     }
 
-    pub fn tick(&mut self) -> Step {
-        let mut step = Step {
+    pub fn tick(&mut self) -> Update {
+        let mut step = Update {
             tick: self.frame.tick + 1,
             time_ms: self.frame.time_ms + 16.0,
             figures: Some([1; 5]),
-            ..Step::default()
+            ..Update::default()
         };
         for _ in 0..self.random.usize(..4) {
             let id = self.any_node();
@@ -144,7 +145,7 @@ impl World {
             }
         }
         step.events.extend(self.random.bool().then(|| Event::new(step.tick, EventKind::Marker, "mark")));
-        self.frame.advance(&Step { changes: Vec::new(), ..step.clone() });
+        self.frame.advance(&Update { changes: Vec::new(), ..step.clone() });
         step
     }
 }
