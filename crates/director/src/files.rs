@@ -109,7 +109,7 @@ impl Files {
 
     /// The files that Godot sees, with one of these extensions, in a stable order.
     pub fn walk(&self, extensions: &[&str]) -> Vec<String> {
-        let paths = stage_wire::project_files::walk(&self.root).map(|(path, _)| path);
+        let paths = stage_home::project_files::walk(&self.root).map(|(path, _)| path);
         let mut paths: Vec<String> = paths.filter(|path| extensions.contains(&extension(path).as_str())).collect();
         paths.sort_unstable();
         paths

@@ -7,11 +7,11 @@ pub use baseline::Baseline;
 
 use crate::Result;
 use crate::draft::{Draft, Item};
+use crate::estimate::{least_tokens_of, least_tokens_of_text};
 use crate::frame::Frame;
 use crate::node::{NodeId, Role};
 use crate::perspective::{Scope, Sight, Vantage};
 use crate::rank::{Candidate, Labels, rank};
-use crate::show::{least_tokens_of, least_tokens_of_text};
 use news::News;
 use rustc_hash::FxHashMap;
 

@@ -19,7 +19,7 @@ use crate::node::{Family, Node, NodeId};
 use crate::recording::{Moment, Recording};
 use crate::reference::{Binding, last_name};
 use crate::show::Fields;
-use crate::snapshot::{self, Picture, SnapshotQuery};
+use crate::snapshot::{self, SnapshotDraft, SnapshotQuery};
 use crate::state::flag;
 use crate::tree::{Details, Include, Survey, TreeAnswer, TreeQuery};
 use crate::{Failure, Result, fail, field, fields, suggest};
@@ -205,9 +205,9 @@ pub fn snapshot(
     vocabulary: &Vocabulary,
     query: &SnapshotQuery,
     budget: usize,
-) -> Result<Picture> {
+) -> Result<SnapshotDraft> {
     query.scope.filter.check(vocabulary)?;
-    let mut picture = snapshot::snapshot(frame, query, budget, snapshot::named_clusters(0))?;
+    let mut picture = snapshot::snapshot(frame, query, budget, crate::estimate::named_clusters(0))?;
     picture.notes.extend(lag_note(lag));
     Ok(picture)
 }

@@ -7,6 +7,7 @@ pub mod delta;
 pub mod draft;
 pub mod entry;
 pub mod enums;
+pub mod estimate;
 pub mod event;
 pub mod failure;
 pub mod field;

@@ -1,6 +1,7 @@
 //! What the game printed and raised, with repeats counted and its size bounded.
 
 use crate::draft::Draft;
+use crate::estimate::{self, cheapest};
 use crate::fields;
 use crate::show::{Fields, shorten};
 use rustc_hash::FxHashMap;
@@ -154,7 +155,7 @@ impl Log {
         let mut draft = Draft::new(fields! { "entries": [] });
         draft.head.extend((self.dropped > 0).then(|| ("dropped_oldest".into(), self.dropped.into())));
         let rest = entries.get(query.offset..).unwrap_or_default();
-        let room = rest.len().min(budget / 10 + 1);
+        let room = rest.len().min(budget / cheapest::LOG_ENTRY + 1);
         for entry in &rest[..room] {
             draft.push_at("entries", entry.first_seen, entry.shown(budget));
         }
@@ -191,7 +192,7 @@ impl Message {
 impl Entry {
     fn shown(&self, budget: usize) -> Fields {
         let message = &self.message;
-        let mut shown = fields! { "frame": self.first_frame, "level": message.level, "message": shorten(&message.text, (budget / 2).max(80)) };
+        let mut shown = fields! { "frame": self.first_frame, "level": message.level, "message": shorten(&message.text, estimate::log_message_chars(budget)) };
         shown.extend(message.place());
         shown.extend((!message.backtrace.is_empty()).then(|| ("backtrace".into(), message.backtrace.clone().into())));
         if self.count > 1 {

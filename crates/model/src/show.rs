@@ -66,26 +66,3 @@ pub fn shorten(text: &str, limit: usize) -> Cow<'_, str> {
         None => text.into(),
     }
 }
-
-/// No more tokens than these fields take as JSON: each name, number and part of a path is one at least, and so is a
-/// decimal point, and the punctuation that ends a name or a value.
-pub fn least_tokens(fields: &Fields) -> usize {
-    fields.values().map(|value| 2 + least_tokens_of(value)).sum()
-}
-
-pub fn least_tokens_of(value: &Value) -> usize {
-    match value {
-        Value::Object(fields) => least_tokens(fields),
-        Value::Array(items) => items.iter().map(least_tokens_of).sum(),
-        Value::String(text) => least_tokens_of_text(text),
-        Value::Number(number) if number.is_f64() => 4,
-        _ => 2,
-    }
-}
-
-pub fn least_tokens_of_text(text: &str) -> usize {
-    match text.split('/').take(5).filter(|part| part.contains(char::is_alphanumeric)).count() {
-        0 => 0,
-        parts => parts + 1,
-    }
-}

@@ -3,6 +3,7 @@
 use crate::children::Children;
 use crate::cluster::{self, Cluster, OTHER};
 use crate::entry::{Detail, MORE, entry, point};
+use crate::estimate::{self, cheapest};
 use crate::frame::Frame;
 use crate::node::{NodeId, ROOT, Role, Space};
 use crate::perspective::{Scope, Sight, Vantage};
@@ -14,8 +15,6 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 const LISTED_CHILDREN: usize = 12;
-/// No entry is cheaper than this as text.
-const TOKENS_PER_LINE: usize = 7;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -37,7 +36,7 @@ pub struct SnapshotQuery {
 
 /// A snapshot before its budget is applied.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Picture {
+pub struct SnapshotDraft {
     pub timestamp_ms: u64,
     pub cursor: Option<String>,
     pub node_count: usize,
@@ -72,13 +71,8 @@ pub struct Listed {
     pub fields: Fields,
 }
 
-/// How many clusters a reply of this size names.
-pub fn named_clusters(budget: usize) -> usize {
-    (budget / 100).max(5)
-}
-
 /// `named_before` is how many clusters the caller was last shown by name, which tells what "other" means.
-pub fn snapshot(frame: &Frame, query: &SnapshotQuery, budget: usize, named_before: usize) -> Result<Picture> {
+pub fn snapshot(frame: &Frame, query: &SnapshotQuery, budget: usize, named_before: usize) -> Result<SnapshotDraft> {
     let detail = query.detail.unwrap_or_default();
     let labels = Labels::new(frame);
     let mut vantage = Vantage::new(frame, &query.scope)?;
@@ -110,7 +104,7 @@ pub fn snapshot(frame: &Frame, query: &SnapshotQuery, budget: usize, named_befor
     }
 
     let mut census = cluster::census(&candidates, &labels);
-    let named_clusters = named_clusters(budget);
+    let named_clusters = estimate::named_clusters(budget);
     if let Some(rest) = census.get_mut(named_clusters..) {
         // So that "other" takes its nearest member from the first of them.
         rest.sort_by_key(|kind| kind.nearest);
@@ -138,7 +132,7 @@ pub fn snapshot(frame: &Frame, query: &SnapshotQuery, budget: usize, named_befor
             fields.insert("distance".into(), show::rounded(candidate.sighting.distance, space.decimals()));
         }
         fields.extend(children.iter().flat_map(|children| structure(frame, children, candidate.id)));
-        room -= if query.as_text { TOKENS_PER_LINE } else { show::least_tokens(&fields) } as isize;
+        room -= if query.as_text { cheapest::SNAPSHOT_LINE } else { estimate::least_tokens(&fields) } as isize;
         Some(Listed { id: candidate.id, key: String::new(), cluster: cluster_of[candidate.label as usize], fields })
     });
     let mut entries: Vec<Listed> = described.collect();
@@ -159,7 +153,7 @@ pub fn snapshot(frame: &Frame, query: &SnapshotQuery, budget: usize, named_befor
         && !asks_for_parts
         && vantage.focus.is_none()
         && (focal, query.offset, &query.expand) == (None, 0, &None);
-    Ok(Picture {
+    Ok(SnapshotDraft {
         timestamp_ms: frame.time_ms.round() as u64,
         cursor: None,
         node_count,
@@ -185,8 +179,7 @@ fn game_variables(frame: &Frame, budget: usize) -> Fields {
         frame.of_kind(|kind| kind.space == Space::Nowhere && !kind.variables.is_empty()).collect();
     holders.retain(|&id| frame.tag(id).parent == ROOT);
     holders.sort_by_key(|&id| (frame.scene != Some(id), frame.tag(id).serial));
-    // No token is shorter than a byte, so they leave the nodes most of the budget.
-    let mut room = budget / 4;
+    let mut room = estimate::game_variable_bytes(budget);
     let shown = holders.into_iter().filter_map(|id| {
         let Value::Object(all) = entry(frame, id, Detail::Standard).shift_remove("state")? else { return None };
         let count = all.len();
@@ -228,7 +221,7 @@ fn structure(frame: &Frame, children: &Children, id: NodeId) -> Fields {
     fields
 }
 
-impl Picture {
+impl SnapshotDraft {
     /// The steps from the smallest reply to the whole one: each cluster, then each entry.
     pub fn steps(&self) -> usize {
         self.cluster_steps() + self.entries.len() - usize::from(self.focal_first)

@@ -7,6 +7,7 @@ pub use outline::Outline;
 
 use crate::children::Children;
 use crate::draft::Draft;
+use crate::estimate::cheapest;
 use crate::failure::required;
 use crate::filter::Vocabulary;
 use crate::frame::Frame;
@@ -15,10 +16,6 @@ use crate::show::Fields;
 use crate::{Result, fields, refuse};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-
-/// No node is cheaper than this, as text and as JSON. In a flat list, with its path, it costs twice as much.
-const TOKENS_PER_LINE: usize = 2;
-const TOKENS_PER_ROW: usize = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -137,7 +134,7 @@ impl Survey<'_> {
     }
 
     pub fn answer(&mut self, listed: Option<&[NodeId]>, budget: usize) -> Result<TreeAnswer> {
-        let rows = budget / if self.query.as_text { TOKENS_PER_LINE } else { TOKENS_PER_ROW } + 1;
+        let rows = budget / if self.query.as_text { cheapest::TREE_LINE } else { cheapest::TREE_ROW } + 1;
         let Some(ids) = listed else { return Ok(TreeAnswer::Outline(self.outline(self.top()?, rows)?)) };
         let mut draft = Draft::new(fields! { "node_count": self.frame.nodes.len(), "total": ids.len(), "nodes": [] });
         let offset = self.query.offset.min(ids.len());

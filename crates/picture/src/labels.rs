@@ -6,7 +6,7 @@ use crate::palette;
 use crate::rect::Rect;
 use glam::Vec2;
 use stage_model::reference::by_serial;
-use stage_wire::screenshot::{Ink, Name};
+use stage_wire::shot::{Ink, Name};
 
 const SIZE: f32 = 12.5;
 const PADDING: Vec2 = Vec2::new(4.0, 2.25);

@@ -12,7 +12,7 @@ mod screen;
 
 use stage_model::Result;
 use stage_model::show::Fields;
-use stage_wire::screenshot::Shot;
+use stage_wire::shot::Shot;
 
 pub struct Drawing {
     pub png: Vec<u8>,

@@ -14,7 +14,7 @@ use glam::{Affine3A, Vec2, Vec3};
 use margins::Layout;
 use stage_model::Result;
 use stage_model::show::{Fields, shorten};
-use stage_wire::screenshot::{Ink, Mark, Plan};
+use stage_wire::shot::{Ink, Mark, Plan};
 
 /// An arrow ends where the body would be after this long.
 const ARROW_SECONDS: f32 = 0.5;

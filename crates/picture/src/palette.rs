@@ -1,6 +1,6 @@
 //! Colours.
 
-use stage_wire::screenshot::Ink;
+use stage_wire::shot::Ink;
 
 #[derive(Clone, Copy)]
 pub struct Colour {

@@ -7,7 +7,7 @@ use crate::rect::Rect;
 use crate::{Drawing, palette};
 use stage_model::Result;
 use stage_model::show::Fields;
-use stage_wire::screenshot::{Ink, Screen, Tag};
+use stage_wire::shot::{Ink, Screen, Tag};
 
 pub fn draw(screen: Screen) -> Result<Drawing> {
     let mut canvas = Canvas::new(screen.size, palette::MARGIN)?;

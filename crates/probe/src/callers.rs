@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 use stage_model::delta::Baseline;
+use stage_model::estimate;
 use stage_model::log::LogMark;
-use stage_model::snapshot;
 use std::sync::Arc;
 
 /// Each keeps a frame alive, so their number is bounded.
@@ -28,7 +28,7 @@ impl Callers {
         let new = || Caller {
             log_mark: LogMark::default(),
             baseline: None,
-            named_clusters: snapshot::named_clusters(0),
+            named_clusters: estimate::named_clusters(0),
             connections: 0,
             last_heard: 0,
         };

@@ -6,7 +6,7 @@ use crate::unsupported::methods::{Hook, intercept};
 use crate::unsupported::require;
 use godot::classes::notify::NodeNotification;
 use godot::prelude::*;
-use stage_wire::game_dir::{Exit, LastFrame, Record};
+use stage_home::game_dir::{Exit, LastFrame, Record};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 

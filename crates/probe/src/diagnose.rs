@@ -22,7 +22,7 @@ use crate::game::Game;
 use scene::Scene;
 use stage_model::Result;
 use stage_model::node::{NodeId, ROOT};
-use stage_wire::diagnose::{DiagnoseQuery, Question};
+use stage_wire::tools::examining::{DiagnoseQuery, Question};
 
 pub fn diagnose(game: &mut Game, query: &DiagnoseQuery) -> Result<Report> {
     let resolve = |name: &Option<String>| name.as_ref().map(|name| game.index.frame.resolve(name)).transpose();

@@ -4,19 +4,18 @@ use crate::game::Game;
 use crate::{enums, listeners, properties, property_path, values};
 use serde_json::Value;
 use stage_model::condition::Facts;
+use stage_model::estimate::allowance;
 use stage_model::frame::{Change, Frame};
 use stage_model::node::NodeId;
 use stage_model::perspective::Spot;
 use stage_model::{Failure, Result, event, field, suggest};
-
-const TOKENS_PER_VALUE: usize = 200;
 
 impl Game {
     /// A property as the engine has it now, whatever a frame holds.
     pub fn read_property(&self, id: NodeId, path: &[String]) -> Result<Value> {
         let found = property_path::read(&self.index, self.index.node(id), path)
             .map_err(|failure| Failure::new(format!("{}: {failure}", self.index.frame.path(id))))?;
-        Ok(values::read(&self.index, &found.value, TOKENS_PER_VALUE))
+        Ok(values::read(&self.index, &found.value, allowance::CONDITION_VALUE))
     }
 }
 

@@ -21,7 +21,7 @@ use godot::prelude::*;
 use person::Person;
 use stage_model::show::Fields;
 use stage_model::{Result, refuse};
-use stage_wire::drive::{Button, Input};
+use stage_wire::tools::driving::{Button, Input};
 use transcribing::transcribe;
 
 const MAX_INPUTS: usize = 20_000;

@@ -8,6 +8,7 @@ use godot::builtin::{AnyArray, AnyDictionary};
 use godot::classes::{CharacterBody2D, CharacterBody3D};
 use godot::prelude::*;
 use serde_json::Value;
+use stage_model::estimate::allowance;
 use stage_model::event::{Event, EventKind, Party};
 use stage_model::node::{Family, NodeId};
 use std::cell::RefCell;
@@ -16,7 +17,6 @@ use std::sync::Arc;
 const CONTACTS: [&str; 4] = ["body_entered", "body_exited", "area_entered", "area_exited"];
 /// Signals heard between two frames beyond this are lost.
 const MAX_QUEUED: usize = 20_000;
-const TOKENS_PER_ARGUMENT: usize = 12;
 /// A quarter as many at each level further in.
 const ITEMS_PER_ARGUMENT: i64 = 16;
 /// A body that rests on something touches it only now and then; that is one contact.
@@ -183,7 +183,7 @@ impl Listeners {
             let (mut args, mut parted_by_freeing) = (Vec::new(), index.id_of(emitter).is_none());
             for (argument, party) in arguments {
                 match argument {
-                    Argument::Value(value) => args.push(values::read(index, &value, TOKENS_PER_ARGUMENT)),
+                    Argument::Value(value) => args.push(values::read(index, &value, allowance::SIGNAL_ARGUMENT)),
                     Argument::Object(instance) => {
                         parted_by_freeing |= index.id_of(instance).is_none();
                         let party = party.or_else(|| Some(index.party(index.id_of(instance)?)));

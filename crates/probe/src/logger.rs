@@ -1,6 +1,7 @@
 //! Catches what the game prints and raises, on whichever thread it does.
 
 use crate::shared;
+use crate::unsupported::methods::{Hook, intercept};
 use crate::values::text_head;
 use godot::classes::logger::ErrorType;
 use godot::classes::{ILogger, ScriptBacktrace};
@@ -17,12 +18,12 @@ pub struct StageLogger;
 #[godot_api]
 impl ILogger for StageLogger {
     fn log_message(&mut self, message: GString, error: bool) {
+        let text: String = text_head(&message, MESSAGE_CHARS);
+        if error && text.contains(": Program crashed") {
+            flush_from_now_on();
+        }
         let level = if error { Level::Warning } else { Level::Print };
-        record(Message {
-            level,
-            text: text_head::<String>(&message, MESSAGE_CHARS).trim_end().into(),
-            ..Message::default()
-        });
+        record(Message { level, text: text.trim_end().into(), ..Message::default() });
     }
 
     fn log_error(
@@ -36,6 +37,9 @@ impl ILogger for StageLogger {
         error_type: i32,
         script_backtraces: Array<Gd<ScriptBacktrace>>,
     ) {
+        if code.begins_with("FATAL:") {
+            flush_from_now_on();
+        }
         let mut place = (file.to_string(), line);
         let mut backtrace = Vec::new();
         for trace in script_backtraces.iter_shared() {
@@ -56,6 +60,19 @@ impl ILogger for StageLogger {
             line: line.max(0) as u32,
             backtrace,
         });
+    }
+}
+
+/// A game that kills itself gives no other warning.
+pub fn flush_before_kill() {
+    let flush = || shared::get().into_iter().for_each(|shared| _ = shared.log.lock().1.flush());
+    intercept("OS", "kill", 844576869, Hook::Before(flush));
+}
+
+/// The process is about to end, and `logs` must have its last lines.
+pub fn flush_from_now_on() {
+    if let Some(shared) = shared::get() {
+        shared.log.lock().1.flush_from_now_on();
     }
 }
 

@@ -6,10 +6,10 @@
 use crate::shared::{Lock, Shared};
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
+use stage_home::game_dir::DATA_VARIABLE;
+use stage_home::{Home, hash};
 use stage_model::node::Kind;
 use stage_model::{Doing, Result};
-use stage_wire::game_dir::DATA_VARIABLE;
-use stage_wire::home::hash;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::Arc;
@@ -33,7 +33,7 @@ impl NodeDefaults {
         }
         let godot = env::current_exe().doing("find Godot's executable")?;
         let version = (&godot, fs::metadata(&godot).and_then(|file| file.modified()).ok(), SCRIPT);
-        let cache = shared.dir.home().swept_folder("cache")?;
+        let cache = Home::of(&shared.dir).swept_folder("cache")?;
         let file = cache.join(format!("node-defaults-{:x}.json", hash(version)));
         if !file.exists() {
             ask_godot(&godot, &cache, &file).doing("ask a second Godot for the defaults")?;

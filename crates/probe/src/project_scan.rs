@@ -1,7 +1,7 @@
 //! What the project's files say that the running engine does not.
 
 use regex_lite::Regex;
-use stage_wire::project_files;
+use stage_home::project_files;
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;

@@ -6,12 +6,11 @@ use crate::readouts::SECRET;
 use crate::{declarations, values};
 use godot::classes::LineEdit;
 use godot::prelude::*;
+use stage_model::estimate::allowance;
 use stage_model::{Failure, Result, fail, field, suggest};
 
 /// Names that snapshots use for what the engine offers otherwise.
 pub const ALIASES: [&str; 7] = ["on_floor", "on_wall", "on_ceiling", "velocity", "rotation_deg", "rect", "value"];
-/// Enough for any vector or rectangle.
-const TOKENS_PER_NUMBERS: usize = 200;
 
 /// A value, with what it is a member of.
 pub struct Found<'a> {
@@ -99,7 +98,7 @@ fn derived(index: &Index, owner: &Variant, name: &str) -> Option<Variant> {
         (VariantType::OBJECT, _) => None,
         (VariantType::STRING, "length" | "size") => Some(owner.call("length", &[])),
         (_, "size") if is_collection => Some(owner.call("size", &[])),
-        _ => Some(field::member(&values::read(index, owner, TOKENS_PER_NUMBERS), name)?.as_f64()?.to_variant()),
+        _ => Some(field::member(&values::read(index, owner, allowance::NUMBERS), name)?.as_f64()?.to_variant()),
     }
 }
 

@@ -6,11 +6,12 @@ use glam::Vec3;
 use godot::classes::Performance;
 use godot::classes::performance::Monitor;
 use godot::obj::Singleton;
+use stage_home::Home;
+use stage_home::clips::{Clips, Journal, Shelf, Stored};
 use stage_model::event::{Event, EventKind};
 use stage_model::history;
 use stage_model::recording::{self, Clip, Recording, Step};
 use stage_model::{Doing, Result};
-use stage_wire::clips::{Clips, Journal, Shelf, Stored};
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 use std::{env, thread};
@@ -123,7 +124,7 @@ impl Shared {
         let recording = self.recorder.recording();
         let ticks = recording.clamp(None, None)?;
         let chosen = format!("{}-{}", self.dir.id(), ticks.end());
-        let home = self.dir.home();
+        let home = Home::of(&self.dir);
         Ok((Clips(&home).save(&self.clip(recording), Shelf::Saved, name.unwrap_or(&chosen), name.is_some())?, ticks))
     }
 

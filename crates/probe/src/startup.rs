@@ -2,7 +2,7 @@
 
 use crate::display::mouse;
 use crate::game::{self, Game};
-use crate::logger::StageLogger;
+use crate::logger::{self, StageLogger};
 use crate::mailbox::{self, Inbox};
 use crate::shared::{self, Shared};
 use crate::unsupported::methods::{Hook, intercept};
@@ -11,11 +11,11 @@ use crate::unsupported::{self, require};
 use crate::{closing, project_scan, server};
 use godot::classes::{ClassDb, DisplayServer, Engine, Os, ProjectSettings, SceneTree, Script, Window};
 use godot::prelude::*;
-use stage_model::{Doing, Result};
-use stage_wire::game_dir::{
+use stage_home::Home;
+use stage_home::game_dir::{
     BOOT_SCRIPT, DATA_VARIABLE, EXTENSION_VARIABLE, GAME_DIR_VARIABLE, GameDir, Launch, RUN_VARIABLE, UserData,
 };
-use stage_wire::home::Home;
+use stage_model::{Doing, Result};
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::{env, fs, thread};
@@ -64,6 +64,7 @@ fn start() -> Result<()> {
     let logger = StageLogger::new_gd();
     Os::singleton().add_logger(&logger);
     LOGGER.set(Some(logger));
+    logger::flush_before_kill();
     thread::spawn(|| {
         let scan = project_scan::scan(&shared.project);
         shared.learn(|vocabulary| {
@@ -187,6 +188,7 @@ fn give_its_size(mut root: Gd<Window>) {
 
 pub fn shut_down() {
     let Some(logger) = LOGGER.take() else { return };
+    logger::flush_from_now_on();
     shared::get().into_iter().for_each(closing::note_last_frame);
     game::uninstall();
     INBOX.take();

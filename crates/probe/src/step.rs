@@ -3,13 +3,13 @@
 use crate::calls::snapshot::capture;
 use crate::closing::is_quitting;
 use crate::game::Game;
+use stage_home::transcript::Act;
 use stage_model::condition::{Condition, Verdict};
 use stage_model::frame::Frame;
 use stage_model::perspective::Scope;
 use stage_model::show::Fields;
 use stage_model::{Failure, Result, fields};
 use stage_wire::message::QUIT_FIELD;
-use stage_wire::transcript::Act;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::mpsc::SyncSender;

@@ -7,6 +7,7 @@ use godot::builtin::{AnyDictionary, VariantType as Type};
 use godot::prelude::*;
 use serde_json::Value;
 use stage_model::entry::MORE;
+use stage_model::estimate::tenths_of_a_token;
 use stage_model::fields;
 use stage_model::show::{self, Fields};
 use stage_model::state::{SCALAR_TEXT_CHARS, Scalar};
@@ -134,7 +135,7 @@ impl Reader<'_> {
     fn text(&mut self, text: &GString) -> Value {
         let (allowance, mut spent) = (self.room * 10, 0);
         let affordable = |(place, character): &(usize, &char)| {
-            spent += tenths(**character);
+            spent += tenths_of_a_token(**character);
             *place < SHORTEST_TEXT || spent <= allowance
         };
         let limit = text.chars().iter().enumerate().take_while(affordable).count();
@@ -241,15 +242,4 @@ fn telling_settings(object: &Gd<Object>) -> Vec<(Variant, Variant)> {
     let (settings, defaults) = (declarations::settings(&class), declarations::default_hashes(&class));
     let is_small = |(setting, _): &(&Declared, _)| (1..Type::OBJECT.ord()).contains(&setting.variant_type.ord());
     settings.iter().zip(defaults.iter()).filter(is_small).filter_map(telling).collect()
-}
-
-/// Tenths of a token that a character can cost; words come cheap, and other scripts and symbols dear.
-fn tenths(character: char) -> isize {
-    match character {
-        'a'..='z' | ' ' => 4,
-        '!'..='~' | '\n' | '\t' => 9,
-        '\u{a0}'..='\u{7ff}' => 8,
-        '\u{800}'..='\u{ffff}' => 15,
-        _ => 30,
-    }
 }

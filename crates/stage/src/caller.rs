@@ -4,16 +4,17 @@ use crate::connection::Connection;
 use crate::games;
 use crate::games::choice::{self, Intent};
 use crate::project::Project;
-use crate::reply::{self, Format, Reply};
+use crate::reply::{self, Reply};
 use crate::tool::Call;
 use crate::workspace::{self, Workspace};
+use stage_home::clips::{self, Clips};
+use stage_home::game_dir::GameDir;
+use stage_home::{Home, hash};
 use stage_model::recording::Clip;
 use stage_model::show::Fields;
 use stage_model::{Doing, Result, fields};
-use stage_wire::clips::{self, Clips};
-use stage_wire::game_dir::GameDir;
-use stage_wire::home::{Home, hash};
 use stage_wire::message::{self as wire, Answer, Hello};
+use stage_wire::tools::looking::Format;
 use std::path::{Path, PathBuf};
 use std::process::ChildStdin;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -199,7 +200,7 @@ impl Call<'_> {
             Answer::Draft(draft) | Answer::Changes { draft, .. } | Answer::Shot { draft, .. } => {
                 (draft.steps(), &|shown| draft.render(shown))
             }
-            Answer::Picture(picture) => (picture.steps(), &|steps| picture.render(steps)),
+            Answer::SnapshotDraft(draft) => (draft.steps(), &|steps| draft.render(steps)),
             Answer::Tree(tree) => (tree.steps(), &|steps| tree.render(steps)),
         };
         reply::fit(self.budget, format, steps, |steps| {

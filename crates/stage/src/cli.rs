@@ -29,7 +29,7 @@ fn tool_command(tool: &Tool) -> Command {
     let flags = schema["properties"].as_object().into_iter().flatten().map(|(name, property)| flag(name, property));
     let json = Arg::new(JSON_ARGUMENT)
         .help("The parameters as one JSON object, or - to read that from standard input. Flags add to it");
-    Command::new(tool.name).about(tool.description).arg(json).args(flags)
+    Command::new(tool.about.name).about(tool.about.description).arg(json).args(flags)
 }
 
 /// Offers an enum's values to help and completions, and leaves judging them to the check that MCP calls get too.
@@ -79,8 +79,9 @@ pub fn run() -> ExitCode {
             return report(&Failure::wrong_call(cause.split_whitespace().collect::<Vec<_>>().join(" ")), true);
         }
     };
-    let tool =
-        matches.subcommand().and_then(|(name, flags)| Some((tools.iter().find(|tool| tool.name == name)?, flags)));
+    let tool = matches
+        .subcommand()
+        .and_then(|(name, flags)| Some((tools.iter().find(|tool| tool.about.name == name)?, flags)));
     let outcome = match tool {
         Some((tool, flags)) => call(tool, flags).map(|reply| {
             print(&if io::stdout().is_terminal() { text::outline(&reply.fields) } else { reply.text });
@@ -123,7 +124,7 @@ fn call(tool: &Tool, flags: &ArgMatches) -> Result<Reply> {
     .map_err(|error| {
         Failure::wrong_call(format!(
             "The parameters are not a JSON object: {error}. Or use flags: stage {} --help",
-            tool.name
+            tool.about.name
         ))
     })?;
     for name in names() {

@@ -9,8 +9,8 @@ mod test;
 use crate::tool::Tool;
 use crate::{cli, launch, mcp};
 use clap::Subcommand;
+use stage_home::game_dir::GameDir;
 use stage_model::Result;
-use stage_wire::game_dir::GameDir;
 use std::path::PathBuf;
 use std::process::ExitCode;
 

@@ -2,9 +2,9 @@
 
 use crate::caller::Caller;
 use crate::{games, remote};
+use stage_home::game_dir::{GameDir, LastFrame, Record};
 use stage_model::Failure;
 use stage_wire::framing;
-use stage_wire::game_dir::{GameDir, LastFrame, Record};
 use stage_wire::message::{Call, Hello, MAX_CONNECTIONS, PROTOCOL, Reply, Request, Response, TIME_TO_QUIT};
 use std::io;
 use std::net::{SocketAddr, TcpStream};

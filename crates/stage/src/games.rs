@@ -5,8 +5,8 @@ pub mod ending;
 
 use crate::remote;
 use ending::exit_of;
-use stage_wire::game_dir::{Exit, GameDir, Launch, Record};
-use stage_wire::home::Home;
+use stage_home::Home;
+use stage_home::game_dir::{Exit, GameDir, Launch, Record};
 use std::fs;
 use std::path::Path;
 use std::time::{Duration, Instant, SystemTime};
@@ -46,7 +46,7 @@ fn sort_out(rest: Vec<GameDir>) -> Vec<(GameDir, Exit)> {
             None => {}
         }
     }
-    ended.sort_by_cached_key(|(game, _)| age(&game.path().join(<Exit as stage_wire::game_dir::Document>::FILE)));
+    ended.sort_by_cached_key(|(game, _)| age(&game.path().join(<Exit as stage_home::game_dir::Document>::FILE)));
     for (game, _) in ended.split_off(KEPT_ENDED.min(ended.len())) {
         fs::remove_dir_all(game.path()).ok();
     }

@@ -3,8 +3,9 @@
 mod places;
 
 use crate::project::Project;
+use stage_home::replace::write_atomically;
+use stage_home::{Home, hash};
 use stage_model::{Doing, Failure, Result, fail};
-use stage_wire::home::{Home, hash, write_atomically};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs};

@@ -3,7 +3,7 @@
 mod roots;
 
 use crate::caller::Caller;
-use crate::tool::{Effect, Tool};
+use crate::tool::Tool;
 use crate::{reply, schema, tools};
 use base64::Engine;
 use rmcp::model::{
@@ -14,6 +14,7 @@ use rmcp::service::{NotificationContext, RequestContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use roots::Roots;
 use stage_model::{Doing, Result, suggest};
+use stage_wire::tools::Effect;
 use std::cell::Cell;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -48,9 +49,10 @@ pub fn serve(read_only: bool) -> Result<()> {
 }
 
 fn advertise(tool: &Tool, read_only: bool) -> model::Tool {
-    let reads = read_only || tool.effect == Effect::Reads;
-    let annotations = ToolAnnotations::new().read_only(reads).destructive(!reads && tool.destructive).open_world(false);
-    model::Tool::new(tool.name, tool.description, schema::advertised(tool.schema(read_only)))
+    let reads = read_only || tool.about.effect == Effect::Reads;
+    let is_destructive = matches!(tool.about.effect, Effect::Changes { destructive: true, .. });
+    let annotations = ToolAnnotations::new().read_only(reads).destructive(!reads && is_destructive).open_world(false);
+    model::Tool::new(tool.about.name, tool.about.description, schema::advertised(tool.schema(read_only)))
         .with_annotations(annotations)
 }
 
@@ -80,8 +82,8 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let Some(place) = self.tools.iter().position(|tool| tool.name == request.name) else {
-            let message = suggest::unknown("tool", &request.name, self.tools.iter().map(|tool| tool.name));
+        let Some(place) = self.tools.iter().position(|tool| tool.about.name == request.name) else {
+            let message = suggest::unknown("tool", &request.name, self.tools.iter().map(|tool| tool.about.name));
             return Ok(CallToolResult::error(vec![ContentBlock::text(message)]).into());
         };
         // Not every client says when it moves, so a call that may pick a project asks again.

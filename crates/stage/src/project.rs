@@ -49,7 +49,7 @@ impl Project {
 
     /// The files that Godot's own scan would see, each with its `res://` path.
     pub fn files(&self) -> impl Iterator<Item = (String, PathBuf)> {
-        stage_wire::project_files::walk(&self.root)
+        stage_home::project_files::walk(&self.root)
     }
 
     /// The scene to start, as Godot takes it.

@@ -5,10 +5,10 @@
 use crate::connection;
 use crate::games::{self, NEWBORN};
 use serde::Deserialize;
+use stage_home::Home;
+use stage_home::game_dir::{Exit, GameDir, Record};
 use stage_model::{Doing, Failure, Result, fail};
 use stage_wire::framing;
-use stage_wire::game_dir::{Exit, GameDir, Record};
-use stage_wire::home::Home;
 use stage_wire::message::{Answer, Call, Hello, PROTOCOL, Request, Response};
 use stage_wire::remote::{CONNECT_VARIABLE, KEY_VARIABLE, LISTEN_VARIABLE, addresses, key};
 use std::net::{SocketAddr, TcpStream, ToSocketAddrs};

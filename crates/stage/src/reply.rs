@@ -1,22 +1,13 @@
 //! The one place where replies are budgeted and formatted.
 
 use crate::text;
-use schemars::JsonSchema;
-use serde::Deserialize;
 use stage_model::Failure;
 use stage_model::draft::Draft;
 use stage_model::show::{Fields, shorten};
+use stage_wire::tools::looking::Format;
 
 /// An error is never cut below this, or it would no longer name its cause.
 const SMALLEST_ERROR: usize = 150;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Format {
-    #[default]
-    Json,
-    Text,
-}
 
 pub struct Reply {
     pub fields: Fields,

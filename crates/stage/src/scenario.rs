@@ -11,7 +11,7 @@ use serde_json::Value;
 use stage_model::condition::Condition;
 use stage_model::show::Fields;
 use stage_model::{Doing, Failure, Result, fail};
-use stage_wire::drive::{Action, Input, Play};
+use stage_wire::tools::driving::{Action, Input, Play};
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;

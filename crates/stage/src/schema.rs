@@ -3,17 +3,21 @@
 //! A parameter's doc comment is its description. Agents pay for each token, and get the first paragraph; `--help` and
 //! the reference show all of it.
 
-use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
+use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde_json::Value;
 use stage_model::show::Fields;
-use stage_wire::message::FREE_MARK;
+use stage_wire::free::FREE_MARK;
 
 const ADVERTISED: [&str; 6] = ["type", "description", "enum", "items", "properties", "required"];
 
 pub fn of<P: JsonSchema>() -> Fields {
+    generated(SchemaGenerator::into_root_schema_for::<P>)
+}
+
+pub fn generated(generate: fn(SchemaGenerator) -> Schema) -> Fields {
     let generator = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true).into_generator();
-    let mut schema = generator.into_root_schema_for::<P>().as_object().cloned().unwrap_or_default();
+    let mut schema = generate(generator).as_object().cloned().unwrap_or_default();
     schema.shift_remove("description");
     visit(&mut schema, &|schema| {
         // Absence is expressed by `required`.

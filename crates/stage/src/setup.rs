@@ -7,8 +7,8 @@ pub mod server_entry;
 mod shared_file;
 
 use serde::{Deserialize, Serialize};
+use stage_home::Home;
 use stage_model::{Doing, Result};
-use stage_wire::home::Home;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 

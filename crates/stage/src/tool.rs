@@ -4,37 +4,26 @@ use crate::caller::Caller;
 use crate::games::choice::Intent;
 use crate::reply::Reply;
 use crate::{params, schema};
-use schemars::JsonSchema;
+use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use stage_model::show::Fields;
-use stage_model::{Failure, Result, refuse};
+use stage_model::{Result, refuse};
+use stage_wire::message as wire;
+use stage_wire::tools::looking::Format;
+use stage_wire::tools::{About, Effect, GameTool, Listing, checked, parse};
 use std::cell::OnceCell;
 use std::sync::OnceLock;
 
 pub const BUDGET_CEILING: usize = 20_000;
 const GAME_HELP: &str = "Its id\n\nDefault: the only game of this project, else the only one that you launched";
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Effect {
-    Reads,
-    /// It changes a game or a file, except in these values of its `action`.
-    Changes {
-        except: &'static [&'static str],
-    },
-}
-
 type Handler = Box<dyn Fn(&Call, Fields) -> Result<Reply> + Send + Sync>;
 
 pub struct Tool {
-    pub name: &'static str,
-    pub description: &'static str,
-    pub effect: Effect,
-    /// What it does cannot be taken back.
-    pub destructive: bool,
-    pub default_budget: usize,
+    pub about: About,
     takes_game: bool,
-    own_schema: fn() -> Fields,
+    own_schema: fn(SchemaGenerator) -> Schema,
     /// What calls are checked against.
     schema: OnceLock<Fields>,
     handler: Handler,
@@ -59,40 +48,27 @@ impl<'a> Call<'a> {
 }
 
 impl Tool {
-    /// A reading tool about a running game. The parameters' doc comments become their descriptions; see [`schema`].
-    pub fn new<P: DeserializeOwned + JsonSchema + 'static>(
-        name: &'static str,
-        description: &'static str,
-        run: fn(&Call, P) -> Result<Reply>,
-    ) -> Self {
-        let handler = move |call: &Call, arguments: Fields| {
-            let parsed = serde_json::from_value(arguments.into())
-                .map_err(|error| Failure::wrong_call(format!("Bad parameters: {error}.")));
-            run(call, parsed?)
-        };
-        Self {
-            name,
-            description,
-            effect: Effect::Reads,
-            destructive: false,
-            default_budget: 800,
-            takes_game: true,
-            own_schema: schema::of::<P>,
-            schema: OnceLock::new(),
-            handler: Box::new(handler),
-        }
+    /// One of the program's own. The parameters' doc comments become their descriptions; see [`schema`].
+    pub fn new<P: DeserializeOwned + JsonSchema + 'static>(about: About, run: fn(&Call, P) -> Result<Reply>) -> Self {
+        let handler = move |call: &Call, arguments| run(call, parse(arguments)?);
+        Self::with(about, SchemaGenerator::into_root_schema_for::<P>, Box::new(handler))
     }
 
-    pub fn budget(self, default_budget: usize) -> Self {
-        Self { default_budget, ..self }
+    /// One to which the game has the whole answer.
+    pub fn relayed(listing: &'static Listing) -> Self {
+        let handler =
+            |call: &Call, arguments| call.relay(wire::Call::Tool((listing.prepare)(arguments)?), Format::Json);
+        Self::with(listing.about, listing.schema, Box::new(handler))
     }
 
-    pub fn changes(self, except: &'static [&'static str]) -> Self {
-        Self { effect: Effect::Changes { except }, ..self }
+    /// One of the game's in which the program has a part.
+    pub fn handled<T: GameTool + 'static>(run: fn(&Call, T) -> Result<Reply>) -> Self {
+        let Listing { about, schema, .. } = Listing::of::<T>();
+        Self::with(about, schema, Box::new(move |call, arguments| run(call, checked(arguments)?)))
     }
 
-    pub fn destructive(self) -> Self {
-        Self { destructive: true, ..self }
+    fn with(about: About, own_schema: fn(SchemaGenerator) -> Schema, handler: Handler) -> Self {
+        Self { about, takes_game: true, own_schema, schema: OnceLock::new(), handler }
     }
 
     pub fn without_game(self) -> Self {
@@ -100,14 +76,14 @@ impl Tool {
     }
 
     pub fn is_offered(&self, read_only: bool) -> bool {
-        !read_only || self.effect != Effect::Changes { except: &[] }
+        !read_only || !matches!(self.about.effect, Effect::Changes { except: [], .. })
     }
 
     /// With the marks that [`params`] goes by; see [`schema::advertised`].
     pub fn schema(&self, read_only: bool) -> Fields {
-        let mut schema = (self.own_schema)();
+        let mut schema = schema::generated(self.own_schema);
         let properties = &mut schema["properties"];
-        if let (true, Effect::Changes { except }) = (read_only, self.effect) {
+        if let (true, Effect::Changes { except, .. }) = (read_only, self.about.effect) {
             properties["action"]["enum"] = json!(except);
         }
         if self.takes_game {
@@ -116,7 +92,7 @@ impl Tool {
         // Its name tells an agent enough.
         let help = format!(
             "\n\nThe most tokens that the reply may take. Default {}, at most {BUDGET_CEILING}",
-            self.default_budget
+            self.about.default_budget
         );
         properties["token_budget"] = json!({ "type": "integer", "minimum": 1, "description": help });
         schema
@@ -133,10 +109,10 @@ impl Tool {
     pub fn call(&self, caller: &Caller, arguments: Fields, progress: &dyn Fn(u64, u64) -> bool) -> Result<Reply> {
         let mut arguments = params::understand(arguments, self.checked_schema())?;
         let is_asked = |action: &&str| arguments.get("action").is_some_and(|given| given == action);
-        let intent = match self.effect {
-            Effect::Changes { except } if !except.iter().any(is_asked) => {
+        let intent = match self.about.effect {
+            Effect::Changes { except, .. } if !except.iter().any(is_asked) => {
                 if caller.read_only {
-                    refuse!("This server is read-only, so {} offers only: {}.", self.name, except.join(", "));
+                    refuse!("This server is read-only, so {} offers only: {}.", self.about.name, except.join(", "));
                 }
                 Intent::Change
             }
@@ -159,7 +135,7 @@ impl Tool {
         match arguments.get("detail").and_then(Value::as_str) {
             Some("summary") => 200,
             Some("full") => 2000,
-            _ => self.default_budget,
+            _ => self.about.default_budget,
         }
     }
 }

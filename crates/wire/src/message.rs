@@ -3,22 +3,18 @@
 //! A connection opens with a [`Hello`]. Each [`Request`] then gets any number of [`Response::Progress`] and one
 //! [`Response::Done`].
 
-use crate::drive::{Action, Play};
-use crate::remember::{History, Watch};
-use schemars::JsonSchema;
+use crate::tools::{GameTool, ToolCall};
 use serde::{Deserialize, Serialize};
 use stage_model::Failure;
 use stage_model::draft::Draft;
-use stage_model::log::LogQuery;
-use stage_model::perspective::Scope;
 use stage_model::show::Fields;
-use stage_model::snapshot::{Picture, SnapshotQuery};
-use stage_model::tree::{TreeAnswer, TreeQuery};
+use stage_model::snapshot::SnapshotDraft;
+use stage_model::tree::TreeAnswer;
 use std::path::PathBuf;
 use std::time::Duration;
 
 /// Changes whenever a probe and a program of different builds could misread each other.
-pub const PROTOCOL: u32 = 3;
+pub const PROTOCOL: u32 = 4;
 /// A game hangs up on any more.
 pub const MAX_CONNECTIONS: usize = 128;
 /// A working probe is never silent for longer than this.
@@ -55,23 +51,12 @@ pub enum Call {
     Close(Close),
     /// Ends the call in progress on this connection.
     Cancel,
-    Snapshot(At<SnapshotQuery>),
-    Screenshot(crate::screenshot::ScreenshotQuery),
-    Tree(At<TreeQuery>),
-    Inspect(crate::inspect::InspectQuery),
-    Query(crate::query::SpatialQuery),
-    Delta(DeltaQuery),
+    Tool(ToolCall),
     /// The reply that named this cursor had room for only so many changes.
     Reported {
         cursor: String,
         changes: usize,
     },
-    Diagnose(crate::diagnose::DiagnoseQuery),
-    Logs(LogQuery),
-    Play(Play),
-    Action(Box<Action>),
-    Watch(Watch),
-    History(History),
     /// Saves the recording as a clip of this name, or to this file.
     Save {
         name: Option<String>,
@@ -83,6 +68,12 @@ pub enum Call {
     Check(usize),
 }
 
+impl Call {
+    pub fn tool(parameters: &impl GameTool) -> Self {
+        Call::Tool(ToolCall::new(parameters))
+    }
+}
+
 /// What a person does by closing the window. The game may refuse.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Close {
@@ -90,72 +81,6 @@ pub struct Close {
     pub quit_after: Option<Duration>,
     /// Its process ends itself if the game is stalled, or outlasts [`TIME_TO_QUIT`].
     pub kills: bool,
-}
-
-/// A query, with the frame that it is about.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct At<T> {
-    #[serde(flatten)]
-    pub query: T,
-    /// With offset: continue in that reply's frame
-    pub cursor: Option<String>,
-    /// A recorded frame
-    pub at_frame: Option<u64>,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-pub struct DeltaQuery {
-    /// A cursor. Default: your last snapshot, delta or step
-    pub since: Option<String>,
-    #[serde(flatten)]
-    pub scope: Scope,
-}
-
-/// Marks the schema of a [`Free`] value.
-pub const FREE_MARK: &str = "x-free";
-
-/// A value whose type only the game knows. Advertised as a string, which every client can send; taken as any JSON.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(transparent)]
-pub struct Free(pub serde_json::Value);
-
-impl Free {
-    /// A string as it is, anything else as JSON.
-    pub fn text(&self) -> String {
-        self.0.as_str().map_or_else(|| self.0.to_string(), String::from)
-    }
-
-    /// Of "a node or a point": the coordinates, or `None` for a node.
-    pub fn point(&self) -> Result<Option<Vec<f32>>, Failure> {
-        let text = self.text();
-        if self.0.is_number() || !(text.starts_with(['[', '{']) || (text.starts_with("Vector") && text.ends_with(')')))
-        {
-            return Ok(None);
-        }
-        let as_kind = |kind| match stage_value::convert(&self.0, &stage_value::Type::of(kind)) {
-            Ok(stage_value::Value::Math(_, numbers)) if numbers.iter().all(|number| number.is_finite()) => {
-                Some(numbers)
-            }
-            _ => None,
-        };
-        match as_kind(stage_value::Kind::Vector3).or_else(|| as_kind(stage_value::Kind::Vector2)) {
-            Some(numbers) => Ok(Some(numbers.into_iter().map(|number| number as f32).collect())),
-            None => Err(Failure::wrong_call(format!(
-                "A point is \"[x, y]\" or \"[x, y, z]\", not {}.",
-                stage_model::show::shorten(&text, 60)
-            ))),
-        }
-    }
-}
-
-impl JsonSchema for Free {
-    fn schema_name() -> std::borrow::Cow<'static, str> {
-        "Free".into()
-    }
-
-    fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
-        schemars::json_schema!({ "type": "string", FREE_MARK: true })
-    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -174,9 +99,9 @@ pub struct Reply {
 #[derive(Serialize, Deserialize)]
 pub enum Answer {
     Draft(Draft),
-    Picture(Picture),
+    SnapshotDraft(SnapshotDraft),
     Tree(TreeAnswer),
-    /// With a packed [`crate::screenshot::Shot`].
+    /// With a packed [`crate::shot::Shot`].
     Shot {
         draft: Draft,
         packed: String,

@@ -49,13 +49,13 @@ pub struct Engine<'a> {
 }
 
 pub fn digest(of: impl Hash) -> String {
-    format!("{:016x}", stage_wire::home::hash(of))
+    format!("{:016x}", stage_home::hash(of))
 }
 
 /// The cache only saves time, so an edit goes on where it cannot be written.
 fn remember(path: &Path, text: &str) {
     path.parent().map(fs::create_dir_all);
-    stage_wire::home::write_atomically(path, text.as_bytes()).ok();
+    stage_home::replace::write_atomically(path, text.as_bytes()).ok();
 }
 
 impl<'a> Engine<'a> {

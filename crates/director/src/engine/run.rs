@@ -26,7 +26,7 @@ pub fn ask<T: DeserializeOwned>(godot: &Path, project: Option<&Path>, request: &
     command.arg("--script").arg(folder.join("facts.gd")).arg("--").arg(folder);
     // Compiling a script runs its static initialisers, which may use `user://`.
     command
-        .env(stage_wire::game_dir::DATA_VARIABLE, folder)
+        .env(stage_home::game_dir::DATA_VARIABLE, folder)
         .stdin(Stdio::null())
         .stdout(output.try_clone()?)
         .stderr(output);

@@ -1,6 +1,6 @@
 use crate::world::World;
 use stage_model::entry::{Detail, entry};
-use stage_model::show::least_tokens;
+use stage_model::estimate::least_tokens;
 
 #[test]
 fn no_entry_has_fewer_tokens_than_its_estimate() {

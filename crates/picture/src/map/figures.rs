@@ -7,7 +7,7 @@ use crate::{hull, palette};
 use glam::Vec2;
 use rustc_hash::FxHashMap;
 use stage_model::node::NodeId;
-use stage_wire::screenshot::{Figure, Form, Ink, Mark, Plan};
+use stage_wire::shot::{Figure, Form, Ink, Mark, Plan};
 use std::f32::consts::TAU;
 
 /// Figures that are painted as one, so that no seam shows between them. More would slow the rasteriser.

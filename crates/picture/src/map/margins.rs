@@ -7,7 +7,7 @@ use crate::rect::Rect;
 use crate::{font, palette};
 use glam::Vec2;
 use stage_model::show;
-use stage_wire::screenshot::{FLAT_AXES, Ink, Plan, Side};
+use stage_wire::shot::{FLAT_AXES, Ink, Plan, Side};
 use std::collections::BTreeSet;
 
 const TEXT_SIZE: f32 = 11.5;

@@ -8,7 +8,7 @@ use crate::{hull, palette};
 use glam::{Vec2, Vec3};
 use rustc_hash::FxHashMap;
 use stage_model::node::NodeId;
-use stage_wire::screenshot::{Figure, Form, Ink, Plan, Side};
+use stage_wire::shot::{Figure, Form, Ink, Plan, Side};
 
 /// Neighbouring pixels whose depths differ by more than this many pixels have an edge between them.
 const CLIFF: f32 = 3.0;

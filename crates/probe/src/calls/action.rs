@@ -15,15 +15,17 @@ use crate::server::Session;
 use crate::{connections, property_path, values};
 use godot::prelude::*;
 use members::{arguments, member};
+use stage_home::transcript::Act;
 use stage_model::draft::Draft;
+use stage_model::estimate::allowance;
 use stage_model::event::{Event, EventKind};
 use stage_model::failure::required;
 use stage_model::node::{NodeId, ROOT};
 use stage_model::show::Fields;
 use stage_model::{Failure, Result, fail};
-use stage_wire::drive::{Action, ActionKind};
-use stage_wire::message::{Answer, Free};
-use stage_wire::transcript::Act;
+use stage_wire::free::Free;
+use stage_wire::message::Answer;
+use stage_wire::tools::driving::{Action, ActionKind};
 
 /// What an action gives back, by the reply's field names.
 type Outcome = Vec<(&'static str, Variant)>;
@@ -80,7 +82,7 @@ fn shown(game: &Game, outcome: &Outcome, budget: usize) -> Draft {
     };
     let mut draft = Draft::new(read(budget.saturating_sub(20)));
     draft.shorter_heads =
-        [budget / 2, budget / 4, budget / 10, 0].map(read).into_iter().filter(|head| *head != draft.head).collect();
+        allowance::action_results(budget).map(read).into_iter().filter(|head| *head != draft.head).collect();
     draft
 }
 

@@ -6,15 +6,14 @@ use crate::server::Session;
 use stage_model::Result;
 use stage_model::delta::{Baseline, Delta, Occasion};
 use stage_model::draft::Draft;
+use stage_model::estimate::{self, cheapest};
 use stage_model::event::{self, EventKind};
 use stage_model::frame::Frame;
 use stage_model::perspective::Scope;
 use stage_model::show::Fields;
-use stage_wire::message::{Answer, DeltaQuery};
+use stage_wire::message::Answer;
+use stage_wire::tools::looking::DeltaQuery;
 use std::sync::Arc;
-
-const HEAD_TOKENS: usize = 60;
-const BYTES_PER_TOKEN: usize = 3;
 
 pub fn delta(session: &mut Session, query: DeltaQuery) -> Result<Answer> {
     let shared = session.shared;
@@ -54,7 +53,7 @@ pub fn changes(
     });
     let mut events = event::digest(news).into_iter().peekable();
     // Events get up to half of the room before changes do, and what is left after.
-    let mut room = (session.budget.saturating_sub(HEAD_TOKENS) * BYTES_PER_TOKEN / 2) as isize;
+    let mut room = (estimate::delta_bytes(session.budget) / 2) as isize;
     while let Some((_, place, event)) = events.next_if(|(kind, ..)| *kind < EventKind::Free && room > 0) {
         let event = serde_json::Value::from(event);
         room -= event.to_string().len() as isize;
@@ -69,7 +68,10 @@ pub fn changes(
     }
     let first_change = draft.items.len();
     let delta = Arc::new(Delta::new(since, frame, scope, occasion, session.budget, &mut draft)?);
-    events.by_ref().take(session.budget / 10).for_each(|(_, place, event)| draft.push_at("events", place, event));
+    events
+        .by_ref()
+        .take(session.budget / cheapest::EVENT)
+        .for_each(|(_, place, event)| draft.push_at("events", place, event));
     draft.leave_out("events", lost + events.count());
     let baseline = Arc::new(delta.baseline(usize::MAX));
     session.shared.callers.lock().get(&session.caller).baseline = Some(baseline.clone());

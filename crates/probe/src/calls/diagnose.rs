@@ -2,8 +2,8 @@
 
 use crate::server::Session;
 use stage_model::Result;
-use stage_wire::diagnose::DiagnoseQuery;
 use stage_wire::message::Answer;
+use stage_wire::tools::examining::DiagnoseQuery;
 
 pub fn diagnose(session: &mut Session, query: DiagnoseQuery) -> Result<Answer> {
     let offset = query.offset;

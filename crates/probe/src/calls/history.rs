@@ -3,7 +3,7 @@
 use crate::server::Session;
 use stage_model::{Result, fields};
 use stage_wire::message::Answer;
-use stage_wire::remember::History;
+use stage_wire::tools::remembering::History;
 use std::path::Path;
 
 pub fn read(session: &mut Session, query: &History) -> Result<Answer> {

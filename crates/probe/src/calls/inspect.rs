@@ -18,8 +18,8 @@ use stage_model::draft::Draft;
 use stage_model::node::{NodeId, ROOT, Space};
 use stage_model::show::{Fields, shorten};
 use stage_model::{Result, fail, field, fields, refuse};
-use stage_wire::inspect::{InspectQuery, Section};
 use stage_wire::message::Answer;
+use stage_wire::tools::examining::{InspectQuery, Section};
 use std::sync::Arc;
 
 const MAX_PROPERTIES: usize = 256;

@@ -13,7 +13,8 @@ use end::Ends;
 use stage_model::Result;
 use stage_model::draft::Draft;
 use stage_wire::message::Answer;
-use stage_wire::query::{QueryType, SpatialQuery};
+use stage_wire::tools::GameTool;
+use stage_wire::tools::examining::{QueryType, SpatialQuery};
 
 pub fn query(session: &mut Session, query: SpatialQuery) -> Result<Answer> {
     query.check()?;

@@ -14,7 +14,9 @@ use stage_model::Result;
 use stage_model::draft::Draft;
 use stage_model::show::Fields;
 use stage_wire::message::Answer;
-use stage_wire::screenshot::{ScreenshotQuery, Shot, Subject};
+use stage_wire::shot::Shot;
+use stage_wire::tools::GameTool;
+use stage_wire::tools::screenshot::{ScreenshotQuery, Subject};
 
 pub fn screenshot(session: &mut Session, query: ScreenshotQuery) -> Result<Answer> {
     query.check()?;

@@ -9,7 +9,8 @@ use stage_model::frame::Frame;
 use stage_model::perspective::Scope;
 use stage_model::snapshot::{self, SnapshotQuery};
 use stage_model::{Result, history};
-use stage_wire::message::{Answer, At};
+use stage_wire::message::Answer;
+use stage_wire::tools::looking::At;
 use std::sync::Arc;
 
 pub fn snapshot(session: &mut Session, at: At<SnapshotQuery>) -> Result<Answer> {
@@ -17,7 +18,13 @@ pub fn snapshot(session: &mut Session, at: At<SnapshotQuery>) -> Result<Answer> 
     if at.at_frame.is_some() {
         let (frame, lag) = session.while_busy(|_| shared.recorder.recording().frame_at(at.at_frame))?;
         session.frame = Some(frame.tick);
-        return Ok(Answer::Picture(history::snapshot(&frame, lag, &shared.vocabulary(), &query, session.budget)?));
+        return Ok(Answer::SnapshotDraft(history::snapshot(
+            &frame,
+            lag,
+            &shared.vocabulary(),
+            &query,
+            session.budget,
+        )?));
     }
     let baseline = match &at.cursor {
         Some(cursor) => shared.cursors.lock().baseline(cursor)?.baseline.clone(),
@@ -36,17 +43,17 @@ pub fn snapshot(session: &mut Session, at: At<SnapshotQuery>) -> Result<Answer> 
     query.scope.filter.check(&shared.vocabulary())?;
     session.frame = Some(baseline.frame.tick);
     let named_before = shared.callers.lock().get(&session.caller).named_clusters;
-    let mut picture = snapshot::snapshot(&baseline.frame, &query, session.budget, named_before)?;
+    let mut draft = snapshot::snapshot(&baseline.frame, &query, session.budget, named_before)?;
     let mut callers = shared.callers.lock();
     let caller = callers.get(&session.caller);
     if query.expand.is_none() {
-        caller.named_clusters = picture.named_clusters;
+        caller.named_clusters = draft.named_clusters;
     }
-    picture.cursor = at.cursor.or_else(|| {
+    draft.cursor = at.cursor.or_else(|| {
         caller.baseline = Some(baseline.clone());
         Some(shared.cursors.lock().keep(Kept { baseline, delta: None }))
     });
-    Ok(Answer::Picture(picture))
+    Ok(Answer::SnapshotDraft(draft))
 }
 
 /// The present frame, with all that the scope asks about.

@@ -9,19 +9,20 @@ use crate::{properties, property_path, readouts, values};
 use godot::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use stage_model::children::Children;
+use stage_model::estimate::allowance;
 use stage_model::node::{Family, KindId, NodeId, Space};
 use stage_model::show::Fields;
 use stage_model::tree::{Details, FindBy, Include, Survey, TreeAnswer, TreeQuery};
 use stage_model::{Failure, Result, fail, field, suggest};
-use stage_wire::message::{Answer, At};
+use stage_wire::message::Answer;
+use stage_wire::tools::looking::At;
 use std::sync::Arc;
 
 /// How many nodes of a list have their details kept for a cursor.
 const KEPT_DETAILS: usize = 1000;
-const TOKENS_PER_VALUE: usize = 40;
 
 pub fn tree(session: &mut Session, at: At<TreeQuery>) -> Result<Answer> {
-    let At { query, cursor, at_frame } = at;
+    let At { query, cursor, at_frame, .. } = at;
     query.check()?;
     if at_frame.is_some() {
         let (frame, _) = session.while_busy(|_| session.shared.recorder.recording().frame_at(at_frame))?;
@@ -198,7 +199,7 @@ impl Details for LiveDetails<'_> {
             }
             ran_script |= self.index.frame.kind(id).script.is_some();
             let value = property_path::find(self.index, node, names).ok().map(property_path::Found::named);
-            values.extend(value.map(|value| (path.clone(), values::read(self.index, &value, TOKENS_PER_VALUE))));
+            values.extend(value.map(|value| (path.clone(), values::read(self.index, &value, allowance::TREE_VALUE))));
         }
         // Beside the node's own fields, unless a name would clash with one.
         for (name, value) in values {

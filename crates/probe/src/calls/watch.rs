@@ -9,12 +9,12 @@ use stage_model::draft::Draft;
 use stage_model::reference::Binding;
 use stage_model::{Result, fail, fields, refuse};
 use stage_wire::message::Answer;
-use stage_wire::remember::{self, WatchAction};
+use stage_wire::tools::remembering::{self, WatchAction};
 
 const MAX_WATCHES: usize = 32;
 const MAX_PROPERTIES: usize = 16;
 
-pub fn watch(session: &mut Session, query: remember::Watch) -> Result<Answer> {
+pub fn watch(session: &mut Session, query: remembering::Watch) -> Result<Answer> {
     let condition = query.condition.as_deref().map(Condition::new).transpose()?;
     await_vocabulary(session, query.condition.as_slice());
     let caller = session.caller.clone();
@@ -31,15 +31,15 @@ pub fn watch(session: &mut Session, query: remember::Watch) -> Result<Answer> {
     })
 }
 
-fn add(game: &mut Game, caller: String, query: remember::Watch, mut condition: Option<Condition>) -> Result<Answer> {
+fn add(game: &mut Game, caller: String, query: remembering::Watch, mut condition: Option<Condition>) -> Result<Answer> {
     match &query {
-        remember::Watch { node: None, condition: None, .. } => {
+        remembering::Watch { node: None, condition: None, .. } => {
             refuse!("add needs `node` with `properties`, or `condition`.")
         }
-        remember::Watch { node: None, properties, .. } if !properties.is_empty() => {
+        remembering::Watch { node: None, properties, .. } if !properties.is_empty() => {
             refuse!("`properties` needs `node`.")
         }
-        remember::Watch { condition: None, freeze: true, .. } => refuse!("`freeze` needs `condition`."),
+        remembering::Watch { condition: None, freeze: true, .. } => refuse!("`freeze` needs `condition`."),
         _ if query.properties.len() > MAX_PROPERTIES => refuse!("A watch has at most {MAX_PROPERTIES} properties."),
         _ if game.watches.list.len() >= MAX_WATCHES => fail!("A game has at most {MAX_WATCHES} watches. Remove some."),
         _ => {}
@@ -77,7 +77,7 @@ fn add(game: &mut Game, caller: String, query: remember::Watch, mut condition: O
     Ok(Answer::Draft(draft))
 }
 
-fn remove(game: &mut Game, query: &remember::Watch) -> Result<Answer> {
+fn remove(game: &mut Game, query: &remembering::Watch) -> Result<Answer> {
     let node = query
         .node
         .as_deref()

@@ -3,6 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 use stage_model::draft::Draft;
+use stage_model::estimate::cheapest;
 use stage_model::fields;
 use stage_model::frame::Frame;
 use stage_model::node::NodeId;
@@ -10,8 +11,6 @@ use std::borrow::Cow;
 
 /// How many more nodes a folded cause names.
 const ALSO: usize = 2;
-/// No cause takes fewer.
-const TOKENS_PER_CAUSE: usize = 25;
 
 type Text = Cow<'static, str>;
 
@@ -66,7 +65,7 @@ impl Report {
     pub fn draft(&self, offset: usize, budget: usize) -> Draft {
         let groups = self.folded();
         let rest = groups.get(offset..).unwrap_or_default();
-        let shown = &rest[..rest.len().min(budget / TOKENS_PER_CAUSE + 1)];
+        let shown = &rest[..rest.len().min(budget / cheapest::DIAGNOSED_CAUSE + 1)];
         let named: Vec<NodeId> = shown.iter().flat_map(|(_, nodes)| nodes.iter().take(1 + ALSO).copied()).collect();
         let mut keys = if named.is_empty() { Vec::new() } else { self.frame.keys(&named) }.into_iter();
         let mut draft = Draft::new(fields! { "causes": [] });

@@ -12,7 +12,7 @@ use godot::prelude::*;
 use rustc_hash::FxHashSet;
 use stage_model::node::Space;
 use stage_model::{Result, fail};
-use stage_wire::drive::Button;
+use stage_wire::tools::driving::Button;
 
 /// Anything that goes down and comes up again.
 #[derive(Clone, PartialEq)]

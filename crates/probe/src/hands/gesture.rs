@@ -10,8 +10,8 @@ use godot::global::{JoyAxis, JoyButton, Key, KeyModifierMask};
 use godot::prelude::*;
 use serde_json::Value;
 use stage_model::{Failure, Result, refuse, suggest};
-use stage_wire::drive::{Button, Input};
-use stage_wire::message::Free;
+use stage_wire::free::Free;
+use stage_wire::tools::driving::{Button, Input};
 
 const MAX_TEXT: usize = 10_000;
 const MAX_NOTCHES: f32 = 100.0;

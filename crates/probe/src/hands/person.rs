@@ -12,8 +12,8 @@ use godot::classes::*;
 use godot::global::{Key, MouseButton};
 use godot::prelude::*;
 use stage_model::event::{Event, EventKind};
-use stage_wire::drive::{Button, Input};
-use stage_wire::message::Free;
+use stage_wire::free::Free;
+use stage_wire::tools::driving::{Button, Input};
 use std::cell::RefCell;
 
 const CLIP_KEY: Key = Key::F4;

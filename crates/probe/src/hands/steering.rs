@@ -9,7 +9,7 @@ use stage_model::reference::Binding;
 use stage_model::show::{self, Fields};
 use stage_model::view::audience;
 use stage_model::{Result, fail, fields, refuse};
-use stage_wire::message::Free;
+use stage_wire::free::Free;
 
 enum Goal {
     Node(Binding),

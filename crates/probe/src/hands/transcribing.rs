@@ -5,10 +5,10 @@ use crate::readouts::SECRET;
 use crate::shared::Shared;
 use godot::classes::{LineEdit, Window};
 use godot::prelude::*;
+use stage_home::transcript::Act;
 use stage_model::event::{Event, EventKind};
 use stage_model::show;
-use stage_wire::drive::Input;
-use stage_wire::transcript::Act;
+use stage_wire::tools::driving::Input;
 
 /// Whether what is typed now goes into a secret field.
 fn typing_a_secret(root: &Gd<Window>) -> bool {
@@ -37,7 +37,7 @@ pub fn transcribe(
     }
     input.at = None;
     if input.move_to.is_none() && input.look.is_none() {
-        let (kind, what) = stage_wire::drive::written(&input).into_iter().next()?;
+        let (kind, what) = stage_wire::tools::driving::written(&input).into_iter().next()?;
         let what = what.as_str().map_or_else(|| what.to_string(), String::from);
         index.note(Event::new(tick + 1, EventKind::Input, format!("{kind} {}", show::shorten(&what, 60))));
     }

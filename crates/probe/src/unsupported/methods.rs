@@ -10,6 +10,8 @@ use std::ffi::c_void;
 use std::sync::LazyLock;
 
 pub enum Hook {
+    /// Runs first, for a method that may not return.
+    Before(fn()),
     /// Is told on which object the method has just run.
     After(fn(InstanceId)),
     /// Changes what a method that gives a list of texts has given.
@@ -58,10 +60,17 @@ unsafe fn parts<Method: Copy>(bind: Address, before_last: usize) -> (&'static Ho
 }
 
 impl Hook {
+    fn run_before(&self) {
+        if let Hook::Before(run) = self {
+            guarded(run);
+        }
+    }
+
     /// # Safety
     /// The object is alive.
     unsafe fn run(&self, object: Address, amend: impl FnOnce(fn(&mut PackedStringArray))) {
         guarded(|| match self {
+            Hook::Before(_) => {}
             // SAFETY: as the caller promises.
             Hook::After(tell) => unsafe { instance_id(object) }.into_iter().for_each(tell),
             Hook::Amend(change) => amend(*change),
@@ -80,6 +89,7 @@ unsafe extern "C" fn checked(bind: Address, on: Address, args: Arguments, count:
     // SAFETY: the engine calls this as the method that it replaces. No hooked method frees its object.
     unsafe {
         let (hook, original) = parts::<Checked>(bind, 2);
+        hook.run_before();
         let mut result = original(bind, on, args, count, error);
         hook.run(on, |change| amend_variant(&mut result, change));
         result
@@ -90,6 +100,7 @@ unsafe extern "C" fn validated(bind: Address, on: Address, args: Arguments, resu
     // SAFETY: as above. A method that gives something is given a place for it.
     unsafe {
         let (hook, original) = parts::<Direct<Variant>>(bind, 1);
+        hook.run_before();
         original(bind, on, args, result);
         hook.run(on, |change| amend_variant(&mut *result, change));
     }
@@ -99,6 +110,7 @@ unsafe extern "C" fn by_pointers(bind: Address, on: Address, args: Arguments, re
     // SAFETY: as above. Only a method that gives a list of texts has its result amended.
     unsafe {
         let (hook, original) = parts::<Direct<PackedStringArray>>(bind, 0);
+        hook.run_before();
         original(bind, on, args, result);
         hook.run(on, |change| change(&mut *result));
     }

@@ -9,9 +9,9 @@ use crate::setup::agents::{Agent, Registration};
 use crate::setup::{Installation, play_button};
 use crate::tool::Tool;
 use serde_json::Value;
+use stage_home::Home;
 use stage_model::show::Fields;
 use stage_model::{Result, fail, fields};
-use stage_wire::home::Home;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Instant;
@@ -142,7 +142,7 @@ fn registration(agent: Agent, stage: &Installation) -> Result<Finding> {
 /// Through the tools themselves, as an agent would go.
 fn trial(tools: &[Tool], caller: &Caller, project: &Project) -> Result<Finding> {
     let call = |name: &str, arguments: Fields| {
-        let tool = tools.iter().find(|tool| tool.name == name).expect("a tool of that name");
+        let tool = tools.iter().find(|tool| tool.about.name == name).expect("a tool of that name");
         tool.call(caller, arguments, &|_, _| true).map(|reply| reply.fields)
     };
     let started = Instant::now();

@@ -1,8 +1,9 @@
 //! The tool reference, written from the registry. A test keeps the copy in the docs current.
 
 use crate::schema;
-use crate::tool::{Effect, Tool};
+use crate::tool::Tool;
 use serde_json::Value;
+use stage_wire::tools::Effect;
 use std::fmt::Write;
 
 pub fn markdown(tools: &[Tool]) -> String {
@@ -12,15 +13,15 @@ pub fn markdown(tools: &[Tool]) -> String {
          [Conventions](conventions.md) holds what they share.\n",
     );
     for tool in tools {
-        let read_only = match tool.effect {
+        let read_only = match tool.about.effect {
             Effect::Reads => "offered".into(),
-            Effect::Changes { except: [] } => "absent".into(),
-            Effect::Changes { except } => format!("only `{}`", except.join("`, `")),
+            Effect::Changes { except: [], .. } => "absent".into(),
+            Effect::Changes { except, .. } => format!("only `{}`", except.join("`, `")),
         };
         write!(
             page,
             "\n## {}\n\n{}\n\nUnder `--read-only`: {read_only}.\n\n| Parameter | Type | Notes |\n|---|---|---|\n",
-            tool.name, tool.description
+            tool.about.name, tool.about.description
         )
         .ok();
         rows(&mut page, "", &tool.schema(false).into());

@@ -3,8 +3,8 @@
 use crate::caller::Caller;
 use crate::launch::{self, Options, Player};
 use crate::tool::Call;
+use stage_home::game_dir::{Exit, GameDir, Launch, StopRequest};
 use stage_model::{Doing, Result, fail};
-use stage_wire::game_dir::{Exit, GameDir, Launch, StopRequest};
 use std::process::ExitCode;
 
 #[derive(clap::Args)]

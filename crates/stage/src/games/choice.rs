@@ -4,9 +4,9 @@ use super::ending::told_mark;
 use super::{age, how_to_start, roll_call, sort_out, survey};
 use crate::caller::Caller;
 use crate::remote;
+use stage_home::Home;
+use stage_home::game_dir::GameDir;
 use stage_model::{Failure, Result, fail, suggest};
-use stage_wire::game_dir::GameDir;
-use stage_wire::home::Home;
 use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 

@@ -2,11 +2,12 @@
 
 use super::how_to_start;
 use crate::caller::Caller;
+use stage_home::Home;
+use stage_home::clips::Clips;
+use stage_home::game_dir::{Exit, GameDir, LastFrame, Launch, Record};
 use stage_model::Failure;
 use stage_model::log::LogMark;
 use stage_model::show::shorten;
-use stage_wire::clips::Clips;
-use stage_wire::game_dir::{Exit, GameDir, LastFrame, Launch, Record};
 use std::fs;
 use std::path::PathBuf;
 
@@ -14,7 +15,7 @@ pub fn exit_of(game: &GameDir) -> Option<Exit> {
     game.read::<Exit>().or_else(|| {
         let project = game.read::<Record>().filter(|_| !game.is_alive())?.project;
         let reported_crash = || {
-            let log = stage_wire::log_file::read(&game.log());
+            let log = stage_home::log_file::read(&game.log());
             log.entries().any(|entry| entry.message.text.contains("Program crashed"))
         };
         // The editor's Stop button kills the process.
@@ -34,7 +35,7 @@ pub fn lay_to_rest(game: &GameDir, exit: &Exit) {
     let clip = exit
         .crashed
         .then(|| {
-            Clips(&game.home())
+            Clips(&Home::of(game))
                 .salvage(game, &format!("{}-{}", game.id(), if exit.status.is_some() { "quit" } else { "crash" }))
         })
         .flatten();
@@ -47,7 +48,7 @@ pub fn lay_to_rest(game: &GameDir, exit: &Exit) {
 }
 
 pub(super) fn told_mark(caller: &Caller, game: &GameDir) -> PathBuf {
-    game.path().join(format!("told-{:x}", stage_wire::home::hash(&caller.name)))
+    game.path().join(format!("told-{:x}", stage_home::hash(&caller.name)))
 }
 
 /// Why a call cannot be answered by a game that is over.
@@ -70,7 +71,7 @@ pub fn ended(caller: &Caller, game: &GameDir) -> Failure {
 
 /// The error that broke start-up, or else the last that the game printed.
 pub fn start_up_fault(game: &GameDir) -> String {
-    let log = stage_wire::log_file::read(&game.log());
+    let log = stage_home::log_file::read(&game.log());
     let errors = log.errors_since(LogMark::default());
     errors
         .iter()
@@ -88,7 +89,7 @@ pub fn last_lines(game: &GameDir) -> String {
     let mut lines: Vec<String> =
         output.lines().rev().filter(telling).take(count).map(|line| shorten(line.trim(), 160).into()).collect();
     if lines.is_empty() {
-        let log = stage_wire::log_file::read(&game.log());
+        let log = stage_home::log_file::read(&game.log());
         let mut entries: Vec<_> = log.entries().collect();
         entries.sort_by_key(|entry| std::cmp::Reverse(entry.last_seen));
         lines = entries.iter().take(8).map(|entry| shorten(&entry.message.sentence(), 160).into()).collect();

@@ -1,7 +1,8 @@
 //! The probe that this program carries, unpacked where a game can load it.
 
+use stage_home::Home;
+use stage_home::replace::write_atomically;
 use stage_model::Result;
-use stage_wire::home::{Home, write_atomically};
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::path::{Path, PathBuf};
 

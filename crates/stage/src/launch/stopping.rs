@@ -4,8 +4,8 @@ use crate::games::ending::exit_of;
 use crate::games::wait_until;
 use crate::tool::Call;
 use serde_json::Value;
+use stage_home::game_dir::{Exit, GameDir, Launch, RunBefore, StopRequest, UserData};
 use stage_model::{Result, fail};
-use stage_wire::game_dir::{Exit, GameDir, Launch, RunBefore, StopRequest, UserData};
 use stage_wire::message::{self as wire, Close, PROGRESS_INTERVAL, TIME_TO_QUIT};
 use std::time::{Duration, Instant};
 

@@ -8,12 +8,12 @@ use super::{probe_files, user_data};
 use crate::caller::Caller;
 use crate::games::{self, age};
 use crate::project::Project;
-use stage_model::{Doing, Failure, Result};
-use stage_wire::game_dir::{
+use stage_home::Home;
+use stage_home::game_dir::{
     BOOT_SCRIPT, DATA_VARIABLE, EXTENSION_VARIABLE, Exit, GAME_DIR_VARIABLE, GameDir, LastFrame, Launch, Lifetime,
     RUN_VARIABLE, Record, RunBefore, StopRequest, UserData,
 };
-use stage_wire::home::Home;
+use stage_model::{Doing, Failure, Result};
 use stage_wire::message::{Call, Close, TIME_TO_QUIT};
 use std::fs::{self, File};
 use std::io::{self, PipeReader, Read, Write};

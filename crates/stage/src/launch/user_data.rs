@@ -1,8 +1,8 @@
 //! A private `user://`, so that no run touches the player's saved games.
 
 use super::game_settings::GameSettings;
+use stage_home::game_dir::{DATA_VARIABLE, UserData};
 use stage_model::{Doing, Result, fail};
-use stage_wire::game_dir::{DATA_VARIABLE, UserData};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 use walkdir::WalkDir;

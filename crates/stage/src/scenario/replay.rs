@@ -5,11 +5,11 @@ use crate::caller::{Caller, Heard};
 use crate::launch::{self, Options, Player, stopping};
 use crate::tool::Call;
 use serde_json::Value;
+use stage_home::clips;
+use stage_home::game_dir::{GameDir, StopRequest, UserData};
 use stage_model::recording::Clip;
 use stage_model::show::{Fields, shorten};
 use stage_model::{Doing, Failure, Result, fail};
-use stage_wire::clips;
-use stage_wire::game_dir::{GameDir, StopRequest, UserData};
 use stage_wire::message::{self as wire, Answer, QUIT_FIELD};
 use std::path::Path;
 
@@ -107,14 +107,14 @@ impl Run<'_> {
     fn step(&mut self, step: &super::Step, first_expectation: usize) -> Result<()> {
         let text = |reply: &Fields, name: &str| reply.get(name).and_then(Value::as_str).unwrap_or_default().to_string();
         if let Some(action) = &step.action {
-            match self.ask(wire::Call::Action(action.clone().into())) {
+            match self.ask(wire::Call::tool(action)) {
                 Err(_) if self.purpose == Purpose::Comparison && self.game.is_alive() => {}
                 outcome => drop(outcome?),
             }
         }
         let mut quits = false;
         if let Some(play) = &step.play {
-            let reply = self.ask(wire::Call::Play(play.clone()))?;
+            let reply = self.ask(wire::Call::tool(play))?;
             quits = reply.contains_key(QUIT_FIELD);
             if reply.contains_key("ended") {
                 fail!("the step ended early: {}", text(&reply, "ended"));

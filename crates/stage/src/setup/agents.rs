@@ -7,8 +7,8 @@ use super::server_entry::{self, Amendment};
 use super::shared_file::SharedFile;
 use super::{Change, Installation};
 use serde_json::Value;
+use stage_home::{Home, hash};
 use stage_model::{Failure, Result, fail};
-use stage_wire::home::{Home, hash};
 use std::env;
 use std::path::{Path, PathBuf};
 

@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use stage_home::hash;
+use stage_home::replace::write_atomically;
 use stage_model::{Doing, Result, fail};
-use stage_wire::home::{hash, write_atomically};
 use std::io::{self, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};

@@ -1,19 +1,25 @@
 use crate::games::{self, Games};
 use crate::launch::{self, Options, Player, stopping};
-use crate::reply::{self, Format, Reply};
+use crate::reply::{self, Reply};
 use crate::tool::{Call, Tool};
 use schemars::JsonSchema;
 use serde::Deserialize;
+use stage_home::game_dir::{GameDir, Record, StopRequest};
 use stage_model::draft::Draft;
 use stage_model::show::Fields;
 use stage_model::{Result, fields};
-use stage_wire::game_dir::{GameDir, Record, StopRequest};
 use stage_wire::message::{self as wire, Answer};
+use stage_wire::tools::looking::Format;
+use stage_wire::tools::{About, DEFAULT_BUDGET, Effect};
 
 pub fn tool() -> Tool {
-    Tool::new("game", "Launch, list, check, stop or restart games. Needs no change to the project; restart picks up edits.", run)
-        .changes(&["list", "status"])
-        .destructive()
+    let about = About {
+        name: "game",
+        description: "Launch, list, check, stop or restart games. Needs no change to the project; restart picks up edits.",
+        default_budget: DEFAULT_BUDGET,
+        effect: Effect::Changes { except: &["list", "status"], destructive: true },
+    };
+    Tool::new(about, run)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -79,13 +85,19 @@ fn list(call: &Call) -> Reply {
 }
 
 fn row(caller: &crate::caller::Caller, game: &GameDir) -> Fields {
-    let mut row = fields! { "game": game.id(), "project": game.project(), "pid": game.read::<Record>().map(|record| record.pid) };
+    let mut row =
+        fields! { "game": game.id(), "project": game.project(), "pid": game.read::<Record>().map(|record| record.pid) };
     row.extend(games::origin(game));
     match caller.ask(game, 0, wire::Call::Status, &|_, _| true) {
         Ok(heard) => {
             row.insert("frame".into(), heard.frame.into());
             if let Answer::Draft(status) = heard.answer {
-                row.extend(status.head.into_iter().filter(|(name, _)| ["scene", "frozen", "args", "features", "peer"].contains(&name.as_str())));
+                row.extend(
+                    status
+                        .head
+                        .into_iter()
+                        .filter(|(name, _)| ["scene", "frozen", "args", "features", "peer"].contains(&name.as_str())),
+                );
             }
         }
         Err(failure) => drop(row.insert("trouble".into(), failure.message.into())),

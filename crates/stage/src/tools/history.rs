@@ -1,38 +1,32 @@
 use crate::games::age;
 use crate::project::Project;
-use crate::reply::{self, Format, Reply};
+use crate::reply::{self, Reply};
 use crate::scenario::export::{export, free_name};
 use crate::scenario::replay::live_clip;
-use crate::tool::{Call, Tool};
+use crate::tool::Call;
+use stage_home::clips::{Clips, Shelf};
+use stage_home::transcript::Transcript;
 use stage_model::draft::Draft;
 use stage_model::failure::required;
 use stage_model::recording::Clip;
 use stage_model::{Doing, Result, fail, fields, history};
-use stage_wire::clips::{Clips, Shelf};
 use stage_wire::message::{self as wire, Answer};
-use stage_wire::remember::{History, HistoryAction};
-use stage_wire::transcript::Transcript;
+use stage_wire::tools::looking::Format;
+use stage_wire::tools::remembering::{History, HistoryAction};
 
-pub fn tool() -> Tool {
-    Tool::new(
-        "history",
-        "Transforms, number, text and vector variables and events of every tick are recorded. track: a node's values over time (no node: frame times). find: when a condition held. \
-         events: signals, contacts, spawns, input. save, list, delete: clips. compare: where two runs first differ. \
-         export: the run as a scenario for `stage test FILE`.",
-        run,
-    )
-    .changes(&["track", "find", "events", "list", "compare"])
-    .destructive()
-    .budget(500)
-}
-
-fn run(call: &Call, query: History) -> Result<Reply> {
+pub fn run(call: &Call, query: History) -> Result<Reply> {
     let clips = Clips(&call.caller.home);
-    let open = |clip: &Option<String>| clip.as_ref().map_or_else(|| live_clip(call, &call.pick_game()?), |clip| call.caller.clip(clip));
+    let open = |clip: &Option<String>| {
+        clip.as_ref().map_or_else(|| live_clip(call, &call.pick_game()?), |clip| call.caller.clip(clip))
+    };
     let last_frame = |clip: &Clip| clip.recording.chunks.last().map_or(0, |chunk| chunk.last_tick);
     let draft = match (query.action, &query.clip) {
-        (HistoryAction::Save, name) => return call.relay(wire::Call::Save { name: name.clone(), file: None }, Format::Json),
-        (HistoryAction::Track | HistoryAction::Find | HistoryAction::Events, None) => return call.relay(wire::Call::History(query), Format::Json),
+        (HistoryAction::Save, name) => {
+            return call.relay(wire::Call::Save { name: name.clone(), file: None }, Format::Json);
+        }
+        (HistoryAction::Track | HistoryAction::Find | HistoryAction::Events, None) => {
+            return call.relay(wire::Call::tool(&query), Format::Json);
+        }
         (HistoryAction::Track | HistoryAction::Find | HistoryAction::Events, Some(clip)) => {
             let clip = call.caller.clip(clip)?;
             let draft = query.read(&clip.recording, &clip.vocabulary, call.budget)?;
@@ -50,8 +44,15 @@ fn run(call: &Call, query: History) -> Result<Reply> {
             let ticks = history::overlap(runs, query.from_frame, query.to_frame)?;
             let (difference, lag) = history::compare(runs, ticks.clone())?;
             let mut head = call.provenance();
-            head.extend(fields! { "from_frame": ticks.start(), "to_frame": ticks.end(), "identical": difference.is_none() });
-            head.extend(difference.map(|difference| ("difference".into(), difference.shown().into())).into_iter().chain(history::lag_note(lag)));
+            head.extend(
+                fields! { "from_frame": ticks.start(), "to_frame": ticks.end(), "identical": difference.is_none() },
+            );
+            head.extend(
+                difference
+                    .map(|difference| ("difference".into(), difference.shown().into()))
+                    .into_iter()
+                    .chain(history::lag_note(lag)),
+            );
             Draft::new(head)
         }
         (HistoryAction::Export, name) => {

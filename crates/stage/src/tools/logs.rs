@@ -1,19 +1,16 @@
-use crate::reply::{Format, Reply};
-use crate::tool::{Call, Tool};
+use crate::reply::Reply;
+use crate::tool::Call;
+use stage_home::game_dir::Exit;
+use stage_home::log_file;
 use stage_model::Result;
 use stage_model::log::LogQuery;
-use stage_wire::game_dir::Exit;
-use stage_wire::log_file;
 use stage_wire::message::{self as wire, Answer};
+use stage_wire::tools::looking::Format;
 
-pub fn tool() -> Tool {
-    Tool::new("logs", "Prints, warnings and errors, with file, line and backtrace. Works after a crash.", run)
-}
-
-fn run(call: &Call, query: LogQuery) -> Result<Reply> {
+pub fn run(call: &Call, query: LogQuery) -> Result<Reply> {
     let game = call.pick_game()?;
     if game.is_alive() {
-        return call.reply(call.ask(&game, wire::Call::Logs(query))?, Format::Json);
+        return call.reply(call.ask(&game, wire::Call::tool(&query))?, Format::Json);
     }
     let log = log_file::read(&game.log());
     let mut draft = log.draft(&query, call.budget);

@@ -1,18 +1,13 @@
 use crate::launch::stopping::see_out;
-use crate::reply::{Format, Reply};
-use crate::tool::{Call, Tool};
+use crate::reply::Reply;
+use crate::tool::Call;
 use stage_model::Result;
-use stage_wire::drive::Play;
 use stage_wire::message::{self as wire, Answer, QUIT_FIELD};
+use stage_wire::tools::driving::Play;
+use stage_wire::tools::looking::Format;
 
-pub fn tool() -> Tool {
-    Tool::new("play", "Step the game by exact ticks or until a condition, with input; answers with what changed and ends frozen. Or freeze, resume.", run)
-        .changes(&[])
-        .budget(300)
-}
-
-fn run(call: &Call, play: Play) -> Result<Reply> {
-    let mut heard = call.ask(&call.pick_game()?, wire::Call::Play(play))?;
+pub fn run(call: &Call, play: Play) -> Result<Reply> {
+    let mut heard = call.ask(&call.pick_game()?, wire::Call::tool(&play))?;
     if let Answer::Changes { draft, .. } = &mut heard.answer
         && draft.head.contains_key(QUIT_FIELD)
     {

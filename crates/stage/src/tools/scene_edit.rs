@@ -9,14 +9,16 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use stage_director::{Edit, MayNeedImport, OPS};
 use stage_model::draft::Draft;
+use stage_model::estimate::cheapest;
 use stage_model::show::Fields;
 use stage_model::{Result, fail, fields};
-use stage_wire::message::FREE_MARK;
+use stage_wire::free::FREE_MARK;
+use stage_wire::tools::{About, DEFAULT_BUDGET, Effect};
 
 /// How many notes and mentions get room before the diff does.
 const FIRST_REMARKS: usize = 8;
 
-const ABOUT: &str = r#"Edit a .tscn or .tres losslessly; all ops apply or none. Returns the diff. Each op, with its fields:
+const DESCRIPTION: &str = r#"Edit a .tscn or .tres losslessly; all ops apply or none. Returns the diff. Each op, with its fields:
 scene_create type|inherits
 node_add parent type|scene name index script groups properties
 node_set node properties
@@ -32,7 +34,13 @@ project_set settings input:{"jump":["Space"]} autoloads layers
 The root is ".". Maps and binds go as JSON text. properties: {"position":[1,2,3],"texture":"res://a.png","shape":{"type":"BoxShape3D","size":[4,1,4]},"mesh:radius":2}; null resets."#;
 
 pub fn tool() -> Tool {
-    Tool::new("scene_edit", ABOUT, run).without_game().changes(&[]).destructive()
+    let about = About {
+        name: "scene_edit",
+        description: DESCRIPTION,
+        default_budget: DEFAULT_BUDGET,
+        effect: Effect::Changes { except: &[], destructive: true },
+    };
+    Tool::new(about, run).without_game()
 }
 
 /// Director checks an op's parameters, which differ for each.
@@ -83,9 +91,18 @@ fn run(call: &Call, params: Params) -> Result<Reply> {
             fail!("{error:#}. If the project needs an import, an edit that is no dry run does that first.")
         }
         Err(error) if error.is::<MayNeedImport>() => {
-            let written = import::ensure(call, &Godot::for_files(&call.caller.home, &project.root)?, &project, crate::launch::deadline(call))?.written;
+            let written = import::ensure(
+                call,
+                &Godot::for_files(&call.caller.home, &project.root)?,
+                &project,
+                crate::launch::deadline(call),
+            )?
+            .written;
             let written = written.ok_or_else(|| failure(error))?;
-            head.insert("imported".into(), format!("Godot's import ran first, and added {} files", written.len()).into());
+            head.insert(
+                "imported".into(),
+                format!("Godot's import ran first, and added {} files", written.len()).into(),
+            );
             director.edit(scene_path, &ops)
         }
         other => other,
@@ -108,18 +125,25 @@ fn draft(mut head: Fields, edit: &Edit, budget: usize) -> Draft {
     head.insert("diff".into(), Value::Array(Vec::new()));
     let mut draft = Draft::new(head);
     let names_files = edit.diffs.len() > 1;
-    let lines = edit.diffs.iter().flat_map(|(path, lines)| {
-        names_files.then(|| format!("@@ {path}")).into_iter().chain(lines.iter().cloned())
-    });
+    let lines = edit
+        .diffs
+        .iter()
+        .flat_map(|(path, lines)| names_files.then(|| format!("@@ {path}")).into_iter().chain(lines.iter().cloned()));
     let remarks = [("notes", &edit.notes), ("mentions", &edit.mentions)];
     let each = |skipped: usize, count: usize| {
-        remarks.into_iter().flat_map(move |(section, all)| all.iter().skip(skipped).take(count).map(move |text| (section, text.clone())))
+        remarks.into_iter().flat_map(move |(section, all)| {
+            all.iter().skip(skipped).take(count).map(move |text| (section, text.clone()))
+        })
     };
     let items = each(0, FIRST_REMARKS).chain(lines.map(|line| ("diff", line))).chain(each(FIRST_REMARKS, usize::MAX));
     let mut beyond = std::collections::BTreeMap::<&str, usize>::new();
     for (section, text) in items {
         // No line takes fewer than four tokens.
-        if draft.items.len() <= budget / 4 { draft.push(section, text) } else { *beyond.entry(section).or_default() += 1 }
+        if draft.items.len() <= budget / cheapest::SCENE_EDIT_LINE {
+            draft.push(section, text)
+        } else {
+            *beyond.entry(section).or_default() += 1
+        }
     }
     beyond.into_iter().for_each(|(section, count)| draft.leave_out(section, count));
     draft

@@ -1,17 +1,22 @@
 use crate::director::{self, failure};
-use crate::reply::{self, Format, Reply};
+use crate::reply::{self, Reply};
 use crate::tool::{Call, Tool};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use stage_director::Query;
 use stage_model::Result;
-
-/// No node, value or connection takes fewer tokens.
-const CHEAPEST_STEP: usize = 3;
+use stage_model::estimate::cheapest;
+use stage_wire::tools::looking::Format;
+use stage_wire::tools::{About, DEFAULT_BUDGET, Effect};
 
 pub fn tool() -> Tool {
-    let about = "A .tscn, .tres or project.godot on disk: nodes, values and connections, through instances.";
-    Tool::new("scene_read", about, run).without_game()
+    let about = About {
+        name: "scene_read",
+        description: "A .tscn, .tres or project.godot on disk: nodes, values and connections, through instances.",
+        default_budget: DEFAULT_BUDGET,
+        effect: Effect::Reads,
+    };
+    Tool::new(about, run).without_game()
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -34,7 +39,7 @@ fn run(call: &Call, params: Params) -> Result<Reply> {
         node: params.node.as_deref(),
         depth: params.depth,
         offset: params.offset.unwrap_or(0),
-        most_steps: call.budget / CHEAPEST_STEP + 1,
+        most_steps: call.budget / cheapest::SCENE_FILE_ITEM + 1,
     };
     let outline = director.read(&query).map_err(failure)?;
     Ok(reply::fit(call.budget, Format::Json, outline.step_count(), |steps| outline.render(steps)))

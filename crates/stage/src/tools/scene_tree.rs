@@ -1,38 +1,18 @@
-use crate::reply::{Format, Reply};
-use crate::tool::{Call, Tool};
-use schemars::JsonSchema;
-use serde::Deserialize;
-use stage_model::{Result, history};
+use crate::reply::Reply;
+use crate::tool::Call;
 use stage_model::tree::TreeQuery;
-use stage_wire::message::{self as wire, Answer, At};
+use stage_model::{Result, history};
+use stage_wire::message::{self as wire, Answer};
+use stage_wire::tools::looking::{At, Format};
 
-pub fn tool() -> Tool {
-    Tool::new("scene_tree", "The running tree's structure, or find nodes in it. Runs of like siblings fold into `similar`.", run)
-}
+pub fn run(call: &Call, mut at: At<TreeQuery>) -> Result<Reply> {
+    at.query.as_text = at.format == Format::Text;
 
-#[derive(Deserialize, JsonSchema)]
-struct Params {
-    #[serde(flatten)]
-    at: At<TreeQuery>,
-    /// A saved run to read
-    ///
-    /// Its name or file, in place of the live game
-    clip: Option<String>,
-    /// text: fewer tokens
-    ///
-    /// The same facts as an outline
-    #[serde(default)]
-    format: Format,
-}
-
-fn run(call: &Call, Params { mut at, clip, format }: Params) -> Result<Reply> {
-    at.query.as_text = format == Format::Text;
-    at.query.check()?;
-    if let Some(clip) = clip {
+    if let Some(clip) = at.clip {
         let clip = call.caller.clip(&clip)?;
         let (frame, _) = clip.recording.frame_at(at.at_frame)?;
         let answer = Answer::Tree(history::tree(&frame, &clip.vocabulary, &at.query, call.budget)?);
-        return Ok(call.fit(frame.tick, None, &answer, format));
+        return Ok(call.fit(frame.tick, None, &answer, at.format));
     }
-    call.relay(wire::Call::Tree(at), format)
+    call.relay(wire::Call::tool(&at), at.format)
 }

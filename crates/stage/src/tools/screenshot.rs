@@ -1,29 +1,20 @@
-use crate::reply::{Format, Reply};
-use crate::tool::{Call, Tool};
+use crate::reply::Reply;
+use crate::tool::Call;
+use stage_home::Home;
 use stage_model::{Doing, Result, fail, fields};
-use stage_wire::home::Home;
 use stage_wire::message::{self as wire, Answer};
-use stage_wire::screenshot::{ScreenshotQuery, Shot};
+use stage_wire::shot::Shot;
+use stage_wire::tools::looking::Format;
+use stage_wire::tools::screenshot::ScreenshotQuery;
 use std::fs;
 use std::io::Write;
 use std::path::PathBuf;
 
 const KEPT_FILES: usize = 50;
 
-pub fn tool() -> Tool {
-    Tool::new(
-        "screenshot",
-        "A picture of the screen, or a map of colliders, velocities and trails, which needs no display. \
-         Labels are node references.",
-        run,
-    )
-    .budget(400)
-}
-
-fn run(call: &Call, query: ScreenshotQuery) -> Result<Reply> {
-    query.check()?;
+pub fn run(call: &Call, query: ScreenshotQuery) -> Result<Reply> {
     let longest_side = query.longest_side();
-    let heard = call.ask(&call.pick_game()?, wire::Call::Screenshot(query))?;
+    let heard = call.ask(&call.pick_game()?, wire::Call::tool(&query))?;
     let Answer::Shot { mut draft, packed } = heard.answer else { fail!("The game sent no picture. Use game restart.") };
     let drawing = stage_picture::draw(Shot::unpack(&packed)?, longest_side)?;
     let path = save(&call.caller.home, &format!("{}-{}-", heard.game.id(), heard.frame), &drawing.png)?;

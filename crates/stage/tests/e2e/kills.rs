@@ -5,8 +5,8 @@
 use crate::support::*;
 use rmcp::model::CallToolRequestParams;
 use serde_json::{Value, json};
-use stage_wire::clips::{self, Clips};
-use stage_wire::home::Home;
+use stage_home::Home;
+use stage_home::clips::{self, Clips};
 use std::fs;
 use std::process::{Child, Command, Stdio};
 use std::thread::{self, JoinHandle};

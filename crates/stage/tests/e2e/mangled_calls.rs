@@ -9,43 +9,35 @@ use stage_wire::framing;
 use stage_wire::message::Request;
 use std::io::Write;
 
-/// Each with its tool, and its name on the wire.
-fn sound_calls() -> Vec<(&'static str, &'static str, Value)> {
+/// Each with its tool.
+fn sound_calls() -> Vec<(&'static str, Value)> {
     let scope = json!({ "focal_point": [1, 2], "radius": 500, "class_filter": ["Area2D"], "groups": ["walkers"] });
     let input = json!([
         { "key": "A", "at": 0, "hold": 2 }, { "action": "ui_up", "strength": 0.5 }, { "click": [5, 5], "hold": 2 },
         { "move": [9, 9], "hold": 3 }, { "look": [1, 1] }, { "scroll": 2 }, { "text": "a" }, { "joy_axis": 0, "strength": 1 },
     ]);
-    let query = |arguments| ("spatial_query", "Query", arguments);
-    let history = |arguments| ("history", "History", arguments);
+    let query = |arguments| ("spatial_query", arguments);
+    let history = |arguments| ("history", arguments);
     vec![
-        ("spatial_snapshot", "Snapshot", scope.clone()),
-        ("spatial_snapshot", "Snapshot", json!({ "focal_node": "Main", "offset": 1, "detail": "full", "at_frame": 2 })),
-        ("spatial_snapshot", "Snapshot", json!({ "expand": "Area2D", "offset": 1 })),
-        ("spatial_delta", "Delta", scope),
-        (
-            "scene_tree",
-            "Tree",
-            json!({ "action": "subtree", "node": "Main", "depth": 2, "properties": ["position:x"] }),
-        ),
-        ("scene_tree", "Tree", json!({ "action": "find", "find_by": "name", "find_value": "W*", "offset": 1 })),
-        ("spatial_inspect", "Inspect", json!({ "node": "Main", "properties": ["held", "box:size:x"] })),
+        ("spatial_snapshot", scope.clone()),
+        ("spatial_snapshot", json!({ "focal_node": "Main", "offset": 1, "detail": "full", "at_frame": 2 })),
+        ("spatial_snapshot", json!({ "expand": "Area2D", "offset": 1 })),
+        ("spatial_delta", scope),
+        ("scene_tree", json!({ "action": "subtree", "node": "Main", "depth": 2, "properties": ["position:x"] })),
+        ("scene_tree", json!({ "action": "find", "find_by": "name", "find_value": "W*", "offset": 1 })),
+        ("spatial_inspect", json!({ "node": "Main", "properties": ["held", "box:size:x"] })),
         query(json!({ "query_type": "nearest", "from": [1, 2], "k": 2, "radius": 900, "offset": 1 })),
         query(json!({ "query_type": "area", "from": [0, 0], "to": { "x": 99, "y": 99 }, "offset": 1 })),
         query(json!({ "query_type": "raycast", "from": "Main", "to": [50, 50], "collision_mask": 1 })),
-        ("diagnose", "Diagnose", json!({ "question": "visibility", "node": "Main", "offset": 0 })),
-        ("logs", "Logs", json!({ "since": 1, "contains": "a", "offset": 0 })),
-        ("screenshot", "Screenshot", json!({ "view": "map", "node": "Main", "radius": 99, "max_size": 128 })),
-        ("play", "Play", json!({ "frames": 3, "speed": 100, "input": input })),
-        ("play", "Play", json!({ "seconds": 0.05 })),
-        ("spatial_action", "Action", json!({ "action": "teleport", "node": "Main", "position": [0, 0] })),
-        (
-            "spatial_action",
-            "Action",
-            json!({ "action": "set_property", "node": "Main", "property": "scale", "value": [1, 1] }),
-        ),
-        ("spatial_watch", "Watch", json!({ "action": "add", "node": "Main", "properties": ["position:x"] })),
-        ("spatial_watch", "Watch", json!({ "action": "remove", "id": 1 })),
+        ("diagnose", json!({ "question": "visibility", "node": "Main", "offset": 0 })),
+        ("logs", json!({ "since": 1, "contains": "a", "offset": 0 })),
+        ("screenshot", json!({ "view": "map", "node": "Main", "radius": 99, "max_size": 128 })),
+        ("play", json!({ "frames": 3, "speed": 100, "input": input })),
+        ("play", json!({ "seconds": 0.05 })),
+        ("spatial_action", json!({ "action": "teleport", "node": "Main", "position": [0, 0] })),
+        ("spatial_action", json!({ "action": "set_property", "node": "Main", "property": "scale", "value": [1, 1] })),
+        ("spatial_watch", json!({ "action": "add", "node": "Main", "properties": ["position:x"] })),
+        ("spatial_watch", json!({ "action": "remove", "id": 1 })),
         history(json!({ "action": "track", "node": "Main", "properties": ["ticks"], "from_frame": 1, "to_frame": 9 })),
         history(json!({ "action": "find", "condition": "node('Main').ticks > 1", "to_frame": 9 })),
         history(json!({ "action": "events", "node": "Main", "types": ["spawn"], "offset": 1, "to_frame": 9 })),
@@ -84,10 +76,10 @@ fn on_the_wire(agent: &Agent, request: Value) -> Result<String, String> {
 #[test]
 fn mangled_calls_get_an_answer_or_a_cause_through_mcp_and_on_the_wire() {
     let (agent, calls, mut random) = (playing(GAME), sound_calls(), Rng::with_seed(1));
-    calls.iter().for_each(|(tool, _, arguments)| drop(agent.text(tool, arguments.clone())));
+    calls.iter().for_each(|(tool, arguments)| drop(agent.text(tool, arguments.clone())));
     let (mut answered, mut faults) = ([0; 2], Vec::new());
     for _ in 0..fuzz_times() * 300 {
-        let (tool, name, mut arguments) = random.choice(&calls).unwrap().clone();
+        let (tool, mut arguments) = random.choice(&calls).unwrap().clone();
         (0..random.u8(1..3))
             .for_each(|_| mangle(random.choice(arguments.as_object_mut().unwrap().values_mut()).unwrap(), &mut random));
         if tool == "play" {
@@ -99,7 +91,7 @@ fn mangled_calls_get_an_answer_or_a_cause_through_mcp_and_on_the_wire() {
             true => agent.attempt(tool, arguments.clone()),
             false => on_the_wire(
                 &agent,
-                json!({ "budget": random.choice([0, 1, 800, 20_000]), "call": { name: arguments } }),
+                json!({ "budget": random.choice([0, 1, 800, 20_000]), "call": { "Tool": { "name": tool, "parameters": arguments } } }),
             ),
         };
         answered[usize::from(through_mcp)] += usize::from(outcome.is_ok());

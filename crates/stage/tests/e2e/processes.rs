@@ -2,8 +2,8 @@
 
 use crate::support::*;
 use serde_json::{Value, json};
-use stage_wire::game_dir::Record;
-use stage_wire::home::Home;
+use stage_home::Home;
+use stage_home::game_dir::Record;
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::{Read, Write};
@@ -242,7 +242,7 @@ fn connections_that_misbehave_are_dropped_and_the_game_goes_on() {
     // A reader that never reads: the game's writes block, and it hangs up.
     agent.eval("for i in 300: print(str(i).repeat(600))");
     let mut deaf = connect(&agent);
-    let logs = framed(&json!({ "budget": 20000, "call": { "Logs": {} } }));
+    let logs = framed(&json!({ "budget": 20000, "call": { "Tool": { "name": "logs", "parameters": {} } } }));
     eventually("the reader is dropped", || deaf.write_all(&logs).is_err());
     assert_eq!(agent.step(5)["stepped"], 5);
 }

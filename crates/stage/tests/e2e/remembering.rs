@@ -116,7 +116,7 @@ fn a_killed_game_leaves_a_clip() {
     agent.step(3000);
     let journal = agent.sandbox.path("home/games").read_dir().unwrap().next().unwrap().unwrap().path().join("journal");
     let holds_the_end = |file: std::fs::DirEntry| {
-        stage_wire::clips::read(&file.path()).is_ok_and(|part| part.recording.clamp(Some(3002), None).is_ok())
+        stage_home::clips::read(&file.path()).is_ok_and(|part| part.recording.clamp(Some(3002), None).is_ok())
     };
     eventually("the journal catches up", || {
         journal.read_dir().unwrap().flatten().any(holds_the_end) && journal.join("about").exists()

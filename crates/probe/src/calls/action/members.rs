@@ -6,7 +6,7 @@ use crate::{enums, variants};
 use godot::prelude::*;
 use godot::register::info::MethodFlags;
 use stage_model::{Failure, Result, fail, suggest};
-use stage_wire::message::Free;
+use stage_wire::free::Free;
 
 /// A method or signal, from a list of them.
 pub fn member(what: &str, list: Array<VarDictionary>, name: &str) -> Result<VarDictionary> {

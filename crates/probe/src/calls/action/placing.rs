@@ -9,7 +9,7 @@ use godot::prelude::*;
 use stage_model::condition::Facts;
 use stage_model::node::NodeId;
 use stage_model::{Result, fail};
-use stage_wire::message::Free;
+use stage_wire::free::Free;
 
 /// Nodes below a moved one that are brought up to date at once; any more follow with the next tick.
 const MAX_TOLD: usize = 2000;

@@ -8,7 +8,7 @@ use godot::prelude::*;
 use stage_model::failure::required;
 use stage_model::node::NodeId;
 use stage_model::{Failure, Result};
-use stage_wire::drive::Action;
+use stage_wire::tools::driving::Action;
 
 fn instance_of(path: &str) -> Result<Gd<Node>> {
     let path = if path.contains("://") { path.into() } else { format!("res://{path}") };

@@ -5,14 +5,13 @@ use crate::{declarations, values};
 use godot::prelude::*;
 use serde_json::Value;
 use stage_model::draft::{Draft, Item};
+use stage_model::estimate::{self, allowance, cheapest};
 use stage_model::fields;
 use stage_model::node::{Kind, NodeId, Role};
 use stage_model::show::Fields;
 
 /// Each section gets so many facts before any gets more.
 const FACTS_PER_ROUND: usize = 12;
-/// No fact is cheaper than this.
-const TOKENS_PER_FACT: usize = 4;
 /// How far the search for a node's parts goes.
 const SEARCHED_FOR_PARTS: usize = 256;
 
@@ -78,7 +77,7 @@ impl<'a> Sheet<'a> {
     }
 
     pub fn show(&self, value: impl ToGodot) -> Value {
-        values::read(self.index, &value.to_variant(), (self.budget / 12).max(20))
+        values::read(self.index, &value.to_variant(), allowance::inspected_value(self.budget))
     }
 
     /// Engine properties of a node, leaving out those that its class lacks.
@@ -90,7 +89,7 @@ impl<'a> Sheet<'a> {
     /// The first few of a list, and how many more there are.
     pub fn few<T>(&self, items: impl IntoIterator<Item = T>, show: impl FnMut(T) -> Value) -> Value {
         let mut items = items.into_iter();
-        let mut shown: Vec<Value> = items.by_ref().take((self.budget / 120).max(3)).map(show).collect();
+        let mut shown: Vec<Value> = items.by_ref().take(estimate::inspected_items(self.budget)).map(show).collect();
         shown.extend(Some(items.count()).filter(|more| *more > 0).map(|more| format!("… {more} more").into()));
         shown.into()
     }
@@ -127,7 +126,7 @@ impl<'a> Sheet<'a> {
     /// Reads no more of a list than could fit, and counts the rest.
     pub fn put_each<T>(&mut self, items: impl IntoIterator<Item = T>, mut put: impl FnMut(&mut Self, T)) {
         let mut items = items.into_iter();
-        items.by_ref().take(self.budget / TOKENS_PER_FACT + 1).for_each(|item| put(self, item));
+        items.by_ref().take(self.budget / cheapest::INSPECTED_FACT + 1).for_each(|item| put(self, item));
         self.section().unread += items.count();
     }
 

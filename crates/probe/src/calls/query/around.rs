@@ -8,16 +8,15 @@ use crate::physics::overlaps;
 use glam::Vec3;
 use stage_model::draft::Draft;
 use stage_model::entry::{Detail, entry};
+use stage_model::estimate::cheapest;
 use stage_model::frame::Frame;
 use stage_model::node::{Family, NodeId, Role};
 use stage_model::state::{Physical, flag};
 use stage_model::{Result, fail, fields, refuse};
-use stage_wire::query::{QueryType, SpatialQuery};
+use stage_wire::tools::examining::{QueryType, SpatialQuery};
 
 const DEFAULT_K: usize = 5;
 const NAMED_UNKNOWN: usize = 3;
-/// No result is cheaper than this.
-const TOKENS_PER_RESULT: usize = 20;
 
 enum Region {
     Everywhere,
@@ -163,7 +162,7 @@ impl Surroundings {
 
         let mut draft = Draft { offset: Some(query.offset), ..Draft::new(head) };
         let rest = found.get(query.offset..).unwrap_or_default();
-        for &(distance, _, id) in rest.iter().take(budget / TOKENS_PER_RESULT + 1) {
+        for &(distance, _, id) in rest.iter().take(budget / cheapest::NEARBY_NODE + 1) {
             let (distance, mut result) = (f32::from_bits(distance), entry(frame, id, Detail::Summary));
             result.insert("distance".into(), ends.show_length(distance));
             if let Some(place) = frame.place(id) {

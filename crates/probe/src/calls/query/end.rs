@@ -12,7 +12,7 @@ use stage_model::node::{Family, NodeId, Space};
 use stage_model::perspective::Spot;
 use stage_model::view::World;
 use stage_model::{Failure, Result, fail, show};
-use stage_wire::query::{SpatialQuery, Target};
+use stage_wire::tools::examining::{SpatialQuery, Target};
 
 /// A body with more children than this is a level, whose middle means nothing.
 const SHAPES_OF_A_THING: i32 = 64;

@@ -8,13 +8,12 @@ use glam::Vec3;
 use godot::classes::*;
 use godot::prelude::*;
 use stage_model::draft::Draft;
+use stage_model::estimate::cheapest;
 use stage_model::{Result, fail, fields};
 
 /// How near counts as there, as for a new navigation agent.
 const REACH_3D: f32 = 1.0;
 const REACH_2D: f32 = 10.0;
-/// No point is cheaper than this.
-const TOKENS_PER_POINT: usize = 4;
 
 /// The engine's path, and how near to the target it must end. An agent under `from` lends its map, layers and reach.
 fn search(index: &Index, ends: &Ends, to: Vec3) -> Result<(Vec<Vec3>, f32)> {
@@ -89,7 +88,7 @@ pub fn path(index: &Index, ends: &Ends, offset: usize, budget: usize) -> Result<
     );
     let mut draft = Draft { offset: Some(offset), ..Draft::new(head) };
     let rest = points.get(offset..).unwrap_or_default();
-    rest.iter().take(budget / TOKENS_PER_POINT).for_each(|point| draft.push("path", ends.show_point(*point)));
+    rest.iter().take(budget / cheapest::PATH_POINT).for_each(|point| draft.push("path", ends.show_point(*point)));
     draft.leave_out("path", rest.len() - draft.items.len());
     Ok(draft)
 }

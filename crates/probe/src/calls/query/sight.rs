@@ -9,7 +9,7 @@ use godot::classes::Control;
 use stage_model::node::NodeId;
 use stage_model::show::{self, Fields};
 use stage_model::{Result, fields};
-use stage_wire::query::SpatialQuery;
+use stage_wire::tools::examining::SpatialQuery;
 
 /// How many of its own bodies, such as bones or a shield, a ray passes before one counts.
 const OWN_BODIES: usize = 64;

@@ -9,10 +9,11 @@ use glam::Vec3;
 use godot::prelude::*;
 use grid::Grid;
 use stage_model::draft::{Draft, Item};
+use stage_model::estimate::cheapest;
 use stage_model::node::{Family, NodeId};
 use stage_model::show::Fields;
 use stage_model::{Result, fail, fields, refuse};
-use stage_wire::query::SpatialQuery;
+use stage_wire::tools::examining::SpatialQuery;
 
 /// In cells from the middle.
 const DEFAULT_REACH: i32 = 8;
@@ -78,8 +79,8 @@ pub fn tiles(index: &Index, ends: &Ends, query: &SpatialQuery, budget: usize) ->
     // The rows nearest to the point deserve room first. None is cheaper than four tokens.
     let mut rows: Vec<i32> = (-reach..=reach).collect();
     rows.sort_by_key(|row| (row.abs(), -row));
-    draft.leave_out("rows", rows.len().saturating_sub(budget / 4));
-    rows.truncate(budget / 4);
+    draft.leave_out("rows", rows.len().saturating_sub(budget / cheapest::TILE_ROW));
+    rows.truncate(budget / cheapest::TILE_ROW);
     let mut symbol = |column, row| if (column, row) == (0, 0) { HERE } else { grid.symbol(column, row) };
     let lines: Vec<String> =
         rows.iter().map(|row| (-reach..=reach).map(|column| symbol(column, *row)).collect()).collect();

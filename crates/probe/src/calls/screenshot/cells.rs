@@ -9,7 +9,7 @@ use godot::classes::*;
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
 use stage_model::node::NodeId;
-use stage_wire::screenshot::{Form, Ink, Shape};
+use stage_wire::shot::{Form, Ink, Shape};
 
 /// Over more cells than this, listing the used ones is quicker than asking about each.
 const MOST_CELLS_ASKED: f32 = 100_000.0;

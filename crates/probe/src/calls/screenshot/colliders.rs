@@ -13,7 +13,7 @@ use godot::prelude::*;
 use rustc_hash::FxHashMap;
 use stage_model::frame::Frame;
 use stage_model::node::{Family, Kind, NodeId};
-use stage_wire::screenshot::{Figure, Form, Ink, Shape};
+use stage_wire::shot::{Figure, Form, Ink, Shape};
 use std::ops::Range;
 
 const MOST_FIGURES: usize = 60_000;

@@ -15,7 +15,8 @@ use stage_model::state::{Scalar, flag};
 use stage_model::view::{Camera, View};
 use stage_model::{Failure, Result};
 use stage_wire::message::Answer;
-use stage_wire::screenshot::{FLAT_AXES, Ink, Mark, Plan, ScreenshotQuery, Shot, Side};
+use stage_wire::shot::{FLAT_AXES, Ink, Mark, Plan, Shot, Side};
+use stage_wire::tools::screenshot::ScreenshotQuery;
 
 /// Beyond these, things show by their colliders alone.
 const MOST_MARKS: usize = 2000;

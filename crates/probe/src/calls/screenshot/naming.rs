@@ -7,7 +7,7 @@ use stage_model::node::{Family, NodeId, Role, Space};
 use stage_model::perspective::{Scope, Vantage};
 use stage_model::rank::{Candidate, FEW, Labels, rank};
 use stage_model::state::Physical;
-use stage_wire::screenshot::{Ink, Name};
+use stage_wire::shot::{Ink, Name};
 
 /// More than any picture has room for.
 pub const MOST_LABELS: usize = 120;

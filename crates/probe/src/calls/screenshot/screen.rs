@@ -19,7 +19,8 @@ use stage_model::node::{Family, NodeId, ROOT, Role, Space};
 use stage_model::state::flag;
 use stage_model::{Doing, Failure, Result, fail, fields, show};
 use stage_wire::message::Answer;
-use stage_wire::screenshot::{Screen, ScreenshotQuery, Shot, Tag};
+use stage_wire::shot::{Screen, Shot, Tag};
+use stage_wire::tools::screenshot::ScreenshotQuery;
 
 /// A smaller picture is enlarged by a whole factor, up to this; with labels, which need room, up to three times it.
 const LEGIBLE_SIDE: u32 = 256;

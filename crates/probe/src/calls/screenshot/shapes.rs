@@ -4,7 +4,7 @@ use crate::geometry::{flat, vec3};
 use glam::{Quat, Vec2, Vec3};
 use godot::classes::*;
 use godot::prelude::*;
-use stage_wire::screenshot::{Form, Shape};
+use stage_wire::shot::{Form, Shape};
 use std::f32::consts::{FRAC_PI_2, TAU};
 
 /// The size of what stands in for a world boundary: in pixels, and in metres.

@@ -11,7 +11,8 @@ use stage_model::perspective::Spot;
 use stage_model::state::Physical;
 use stage_model::view::{View, audience};
 use stage_model::{Result, fail};
-use stage_wire::screenshot::{ScreenshotQuery, Side};
+use stage_wire::shot::Side;
+use stage_wire::tools::screenshot::ScreenshotQuery;
 use std::ops::Range;
 
 /// How far a 3D map reaches, in metres: over a level, and around a node.

@@ -1,7 +1,8 @@
 //! Clip files, and the journal from which a crashed game's clip is put together.
 
 use crate::game_dir::GameDir;
-use crate::home::{Home, write_atomically};
+use crate::home::Home;
+use crate::replace::write_atomically;
 use stage_model::recording::{Clip, Recording, SIGNATURE};
 use stage_model::show::shorten;
 use stage_model::{Doing, Failure, Result, fail, refuse, suggest};

@@ -2,7 +2,7 @@
 //!
 //! A game runs exactly as long as the lock on `alive` is held, so a reused process id or port misleads nobody.
 
-use crate::home::{Home, write_atomically};
+use crate::replace::write_atomically;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -155,10 +155,6 @@ impl GameDir {
 
     pub fn path(&self) -> &Path {
         &self.0
-    }
-
-    pub fn home(&self) -> Home {
-        Home::at(self.0.ancestors().nth(2).unwrap_or(&self.0).into())
     }
 
     pub fn id(&self) -> String {

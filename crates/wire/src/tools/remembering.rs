@@ -1,5 +1,6 @@
-//! The parameters of the tools that watch and look back.
+//! The tools that watch and look back.
 
+use super::{Effect, GameTool, Listing};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use stage_model::draft::Draft;
@@ -9,6 +10,15 @@ use stage_model::filter::Vocabulary;
 use stage_model::history::{self, EventFilter};
 use stage_model::recording::Recording;
 use stage_model::{Result, refuse};
+
+pub const TOOLS: &[Listing] = &[Listing::of::<Watch>(), Listing::of::<History>()];
+
+impl GameTool for Watch {
+    const NAME: &str = "spatial_watch";
+    const DESCRIPTION: &str = "Record more of a node's properties each tick, for history; or mark, and freeze at, \
+        the first tick where a condition holds.";
+    const EFFECT: Effect = Effect::Changes { except: &["add", "list", "remove"], destructive: false };
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -30,6 +40,17 @@ pub struct Watch {
     pub freeze: bool,
     /// To remove; default: all
     pub id: Option<u32>,
+}
+
+impl GameTool for History {
+    const NAME: &str = "history";
+    const DESCRIPTION: &str = "Transforms, number, text and vector variables and events of every tick are recorded. \
+        track: a node's values over time (no node: frame times). find: when a condition held. events: signals, \
+        contacts, spawns, input. save, list, delete: clips. compare: where two runs first differ. export: the run \
+        as a scenario for `stage test FILE`.";
+    const BUDGET: usize = 500;
+    const EFFECT: Effect =
+        Effect::Changes { except: &["track", "find", "events", "list", "compare"], destructive: true };
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

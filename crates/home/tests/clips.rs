@@ -1,10 +1,10 @@
 //! Clip files and the crash journal, under rivals, interruptions and damage.
 
+use stage_home::Home;
+use stage_home::clips::{self, Clips, Journal, Shelf};
 use stage_model::frame::Change;
 use stage_model::node::{Family, Kind, Node, ROOT, Role, Space};
 use stage_model::recording::{Clip, Recorder, Recording, Step};
-use stage_wire::clips::{self, Clips, Journal, Shelf};
-use stage_wire::home::Home;
 use std::fs;
 use std::path::Path;
 use std::time::{Duration, SystemTime};

@@ -1,9 +1,9 @@
 //! How a run was started and driven: all that a replay needs. Clips store it as JSON.
 
-use crate::drive::{Action, Input, serialize_written};
 use crate::game_dir::{Launch, UserData};
 use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
+use stage_wire::tools::driving::{Action, Input, serialize_written};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

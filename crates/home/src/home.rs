@@ -2,8 +2,7 @@
 
 use crate::game_dir::GameDir;
 use stage_model::{Doing, Failure, Result};
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{env, fs};
@@ -28,6 +27,10 @@ impl Home {
 
     pub fn at(path: PathBuf) -> Self {
         Self(path)
+    }
+
+    pub fn of(game: &GameDir) -> Self {
+        Self(game.path().ancestors().nth(2).unwrap_or(game.path()).into())
     }
 
     pub fn path(&self) -> &Path {
@@ -104,19 +107,4 @@ fn private_folder() -> fs::DirBuilder {
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
     builder
-}
-
-/// Readers see the old file or the new one, never a part. Only this user can read it.
-pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
-    let write = || {
-        let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
-        file.write_all(bytes)?;
-        file.persist(path).map(drop).map_err(|failure| failure.error)
-    };
-    write().doing(format_args!("write {}", path.display()))
-}
-
-/// For naming files here, and for noticing changes.
-pub fn hash(value: impl Hash) -> u64 {
-    BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
 }

@@ -1,9 +1,20 @@
-//! The parameters of the tools that move time and change the game. Scenarios store these, so names must stay.
+//! The tools that move time and change the game. Scenarios store their parameters, so names must stay.
 
-use crate::message::Free;
+use super::{Effect, GameTool, Listing};
+use crate::free::Free;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use stage_model::show::Fields;
+
+pub const TOOLS: &[Listing] = &[Listing::of::<Play>(), Listing::of::<Action>()];
+
+impl GameTool for Play {
+    const NAME: &str = "play";
+    const DESCRIPTION: &str = "Step the game by exact ticks or until a condition, with input; answers with what \
+        changed and ends frozen. Or freeze, resume.";
+    const BUDGET: usize = 300;
+    const EFFECT: Effect = Effect::Changes { except: &[], destructive: false };
+}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -77,6 +88,14 @@ pub struct Input {
     pub button: Option<Button>,
 }
 
+impl GameTool for Action {
+    const NAME: &str = "spatial_action";
+    const DESCRIPTION: &str = "Change the running game (not its files), or run GDScript in it. Answers with the \
+        value read back.";
+    const BUDGET: usize = 400;
+    const EFFECT: Effect = Effect::Changes { except: &[], destructive: true };
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum ActionKind {
@@ -121,10 +140,7 @@ pub fn written(parameters: &impl Serialize) -> Fields {
     fields
 }
 
-pub(crate) fn serialize_written<S: serde::Serializer>(
-    parameters: &impl Serialize,
-    serializer: S,
-) -> Result<S::Ok, S::Error> {
+pub fn serialize_written<S: serde::Serializer>(parameters: &impl Serialize, serializer: S) -> Result<S::Ok, S::Error> {
     written(parameters).serialize(serializer)
 }
 
