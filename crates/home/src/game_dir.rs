@@ -20,6 +20,8 @@ pub const RUN_VARIABLE: &str = "STAGE_GAME_RUN";
 pub const EXTENSION_VARIABLE: &str = "STAGE_EXTENSION";
 /// The name of that script, in the game's folder.
 pub const BOOT_SCRIPT: &str = "stage_boot.gd";
+/// A folder this young may belong to a game that has not taken its lock yet.
+pub const NEWBORN: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct GameDir(PathBuf);
@@ -193,6 +195,11 @@ impl GameDir {
     pub fn is_alive(&self) -> bool {
         File::open(self.0.join("alive"))
             .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+
+    /// Whether this only stands in for the folder of a game on another machine, whose key is never written down.
+    pub fn is_remote(&self) -> bool {
+        self.read::<Record>().is_some_and(|record| record.key.is_empty())
     }
 
     pub fn wait_for_end(&self) {

@@ -1,10 +1,10 @@
 //! The folder where Stage keeps everything that belongs to one user.
 
-use crate::game_dir::GameDir;
+use crate::game_dir::{GameDir, NEWBORN};
 use stage_model::{Doing, Failure, Result};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 use std::{env, fs};
 
 /// No work keeps a temporary file for this long.
@@ -49,7 +49,7 @@ impl Home {
         let folder = self.folder(name)?;
         let entries = fs::read_dir(&folder).into_iter().flatten().flatten();
         for entry in entries.filter(|entry| entry.file_name().as_encoded_bytes().starts_with(b".tmp")) {
-            if is_older(&entry.path(), ABANDONED) {
+            if age(&entry.path()) > ABANDONED {
                 fs::remove_file(entry.path()).or_else(|_| fs::remove_dir_all(entry.path())).ok();
             }
         }
@@ -77,7 +77,7 @@ impl Home {
             .flatten()
             .map(|entry| GameDir::at(entry.path()));
         left_over
-            .filter(|game| is_older(game.path(), Duration::from_secs(60)) && !game.is_alive())
+            .filter(|game| age(game.path()) > NEWBORN && !game.is_alive())
             .for_each(|game| drop(fs::remove_dir_all(game.path())));
         self.claim("replays", project)
     }
@@ -97,8 +97,10 @@ impl Home {
     }
 }
 
-fn is_older(path: &Path, limit: Duration) -> bool {
-    fs::metadata(path).and_then(|file| file.modified()).is_ok_and(|at| at.elapsed().is_ok_and(|age| age > limit))
+/// Since it was last changed; zero if that is unknown.
+pub fn age(path: &Path) -> Duration {
+    let modified = fs::metadata(path).and_then(|metadata| metadata.modified());
+    modified.ok().and_then(|modified| SystemTime::now().duration_since(modified).ok()).unwrap_or_default()
 }
 
 fn private_folder() -> fs::DirBuilder {

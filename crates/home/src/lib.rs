@@ -9,5 +9,5 @@ pub mod project_files;
 pub mod replace;
 pub mod transcript;
 
-pub use hash::hash;
-pub use home::Home;
+pub use hash::{hash, path_hash, text_hash};
+pub use home::{Home, age};

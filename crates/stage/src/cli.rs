@@ -1,65 +1,84 @@
 //! The command-line door.
 
-use crate::caller::Caller;
-use crate::commands::Commands;
-use crate::reply::{self, Reply};
-use crate::tool::Tool;
-use crate::{schema, text, tools};
-use clap::builder::PossibleValue;
+mod doctor;
+mod init;
+mod output;
+mod reference;
+mod run;
+mod test;
+mod tool_command;
+
+use crate::reply::text;
+use crate::tools::{self, Tool};
+use crate::{launch, mcp};
 use clap::error::ErrorKind;
-use clap::{Arg, ArgAction, ArgMatches, Command, FromArgMatches, Subcommand};
-use serde_json::{Value, json};
-use stage_model::show::Fields;
+use clap::{Command, FromArgMatches, Subcommand};
+use output::{print, report};
+use stage_home::game_dir::GameDir;
 use stage_model::{Failure, Result};
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
 use std::process::ExitCode;
+use tool_command::{call, tool_command};
 
-const JSON_ARGUMENT: &str = "JSON";
+// The commands that are not tools. A doc comment here would be clap's to show.
+#[derive(Subcommand)]
+enum Commands {
+    /// Register Stage with your agents, and let it see games started from the editor
+    Init(init::Init),
+    /// Check Godot, the project and your agents, and try a launch
+    Doctor(doctor::Doctor),
+    /// Serve the tools over MCP on standard input and output
+    Serve {
+        /// Offer only what changes neither a game nor a file
+        #[arg(long)]
+        read_only: bool,
+    },
+    /// Start a game for you to play while agents and commands observe it
+    Run(run::Run),
+    /// Run scenarios, headless and at full speed
+    Test(test::Test),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+    /// Print the tool reference as Markdown
+    #[command(hide = true)]
+    Reference,
+    #[command(hide = true)]
+    Supervise { folder: PathBuf },
+    #[command(hide = true)]
+    Import { project: PathBuf, godot: PathBuf },
+    #[command(hide = true)]
+    PrepareProbe,
+}
 
-pub fn command(tools: &[Tool]) -> Command {
+impl Commands {
+    fn run(self, tools: &[Tool]) -> Result<ExitCode> {
+        match self {
+            Commands::Init(init) => return init.run(),
+            Commands::Doctor(doctor) => return doctor.run(tools),
+            Commands::PrepareProbe => launch::probe_files::prepare_for_editor()?,
+            Commands::Serve { read_only } => mcp::serve(read_only)?,
+            Commands::Test(test) => return test.run(),
+            Commands::Run(run) => return run.run(),
+            Commands::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut command(tools), "stage", &mut script);
+                print(&String::from_utf8_lossy(&script));
+            }
+            Commands::Reference => print(&reference::markdown(tools)),
+            Commands::Import { project, godot } => launch::import::worker::work(&project, &godot)?,
+            Commands::Supervise { folder } => launch::supervisor::supervise(&GameDir::at(folder))?,
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn command(tools: &[Tool]) -> Command {
     let stage =
         Command::new("stage").version(env!("CARGO_PKG_VERSION")).subcommand_required(true).arg_required_else_help(true);
     Commands::augment_subcommands(stage)
         .about(env!("CARGO_PKG_DESCRIPTION"))
         .subcommands(tools.iter().map(tool_command))
-}
-
-fn tool_command(tool: &Tool) -> Command {
-    let schema = tool.schema(false);
-    let flags = schema["properties"].as_object().into_iter().flatten().map(|(name, property)| flag(name, property));
-    let json = Arg::new(JSON_ARGUMENT)
-        .help("The parameters as one JSON object, or - to read that from standard input. Flags add to it");
-    Command::new(tool.about.name).about(tool.about.description).arg(json).args(flags)
-}
-
-/// Offers an enum's values to help and completions, and leaves judging them to the check that MCP calls get too.
-#[derive(Clone)]
-struct Suggested(Vec<String>);
-
-impl clap::builder::TypedValueParser for Suggested {
-    type Value = String;
-
-    fn parse_ref(&self, command: &Command, arg: Option<&Arg>, value: &std::ffi::OsStr) -> Result<String, clap::Error> {
-        clap::builder::StringValueParser::new().parse_ref(command, arg, value)
-    }
-
-    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
-        (!self.0.is_empty()).then(|| Box::new(self.0.iter().map(PossibleValue::new)) as _)
-    }
-}
-
-fn flag(name: &str, property: &Value) -> Arg {
-    let choices = property.get("items").unwrap_or(property)["enum"].as_array().into_iter().flatten();
-    let choices = Suggested(choices.filter_map(|choice| choice.as_str().map(String::from)).collect());
-    let flag =
-        Arg::new(name.to_string()).long(name.replace('_', "-")).value_parser(choices).help(schema::help(property));
-    let flag = if name.contains('_') { flag.alias(name.to_string()) } else { flag };
-    match property["type"].as_str() {
-        Some("boolean") => flag.num_args(0..=1).default_missing_value("true").value_name("BOOL"),
-        Some("array") => flag.action(ArgAction::Append).allow_hyphen_values(true).value_name("LIST"),
-        Some("string") => flag.allow_hyphen_values(true).value_name("TEXT"),
-        _ => flag.allow_hyphen_values(true).value_name("NUMBER"),
-    }
 }
 
 pub fn run() -> ExitCode {
@@ -90,47 +109,4 @@ pub fn run() -> ExitCode {
         None => Commands::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()).run(&tools),
     };
     outcome.unwrap_or_else(|failure| report(&failure, tool.is_some()))
-}
-
-/// A reader that has gone, as after `| head`, is no error.
-pub fn print(text: &str) {
-    writeln!(io::stdout(), "{text}").ok();
-}
-
-fn report(failure: &Failure, json_when_piped: bool) -> ExitCode {
-    if json_when_piped && !io::stdout().is_terminal() {
-        print(&json!({ "error": failure.message }).to_string());
-    } else {
-        eprintln!("error: {failure}");
-    }
-    ExitCode::from(if failure.wrong_call { 2 } else { 1 })
-}
-
-fn call(tool: &Tool, flags: &ArgMatches) -> Result<Reply> {
-    reply::warm_up();
-    let given = |name: &str| flags.get_many::<String>(name).into_iter().flatten().map(String::as_str);
-    let names = || flags.ids().map(|id| id.as_str()).filter(|name| *name != JSON_ARGUMENT);
-    // In `--dry-run '{…}'`, the parser takes the parameters for the switch's optional value.
-    let hides_json = |name: &&str| {
-        given(name).any(|value| value == "-" || value.trim_start().starts_with('{'))
-            && tool.schema(false)["properties"][*name]["type"] == "boolean"
-    };
-    let switch = names().find(hides_json).filter(|_| !flags.contains_id(JSON_ARGUMENT));
-    let mut arguments = match given(switch.unwrap_or(JSON_ARGUMENT)).next() {
-        None => Ok(Fields::new()),
-        Some("-") => serde_json::from_reader(io::stdin().lock()),
-        Some(json) => serde_json::from_str(json),
-    }
-    .map_err(|error| {
-        Failure::wrong_call(format!(
-            "The parameters are not a JSON object: {error}. Or use flags: stage {} --help",
-            tool.about.name
-        ))
-    })?;
-    for name in names() {
-        let mut values: Vec<Value> =
-            if switch == Some(name) { vec![true.into()] } else { given(name).map(Value::from).collect() };
-        arguments.insert(name.into(), if values.len() == 1 { values.remove(0) } else { values.into() });
-    }
-    tool.call(&Caller::command()?, arguments, &|_, _| true)
 }

@@ -1,28 +1,16 @@
 //! The `stage` program: one registry of tools behind two doors, MCP and the command line.
 
-mod caller;
 mod cli;
-mod commands;
-mod connection;
-mod director;
-mod games;
-mod godot;
+mod client;
 mod launch;
 mod mcp;
-mod output_file;
-mod params;
+mod parameters;
 mod project;
-mod remote;
 mod reply;
 mod scenario;
-mod schema;
 mod setup;
-mod text;
-mod tool;
 mod tools;
-#[cfg(windows)]
-mod windows;
-mod workspace;
+mod wait;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

@@ -2,9 +2,10 @@
 
 mod roots;
 
-use crate::caller::Caller;
-use crate::tool::Tool;
-use crate::{reply, schema, tools};
+use crate::client::caller::Caller;
+use crate::parameters::schema;
+use crate::reply;
+use crate::tools::{self, Tool};
 use base64::Engine;
 use rmcp::model::{
     self, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
@@ -19,7 +20,7 @@ use std::cell::Cell;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-const INSTRUCTIONS: &str = include_str!("instructions.txt");
+const INSTRUCTIONS: &str = include_str!("mcp/instructions.txt");
 /// Gemini CLI adds this to every tool for its own scheduler, and passes it on.
 const CLIENT_ARGUMENT: &str = "wait_for_previous";
 

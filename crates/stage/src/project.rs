@@ -1,5 +1,8 @@
 //! A Godot project on disk, and the few settings that a launch depends on.
 
+pub mod godot;
+pub mod workspace;
+
 use stage_director::Settings;
 use stage_model::{Doing, Result, fail, suggest};
 use std::path::{Path, PathBuf};

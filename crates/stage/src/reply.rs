@@ -1,6 +1,7 @@
 //! The one place where replies are budgeted and formatted.
 
-use crate::text;
+pub mod text;
+
 use stage_model::Failure;
 use stage_model::draft::Draft;
 use stage_model::show::{Fields, shorten};

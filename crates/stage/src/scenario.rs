@@ -3,7 +3,7 @@
 pub mod export;
 pub mod replay;
 
-use crate::{params, schema};
+use crate::parameters::{self, schema};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -22,7 +22,7 @@ const MAX_FILE_BYTES: u64 = 16 << 20;
 
 pub struct Scenario {
     pub header: Header,
-    pub steps: Vec<Step>,
+    pub steps: Vec<ScenarioStep>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -36,7 +36,7 @@ pub struct Header {
 }
 
 /// An action, or time passing, or neither; then what must hold.
-pub struct Step {
+pub struct ScenarioStep {
     pub line: usize,
     pub action: Option<Action>,
     pub play: Option<Play>,
@@ -46,7 +46,7 @@ pub struct Step {
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Time {
+struct PlayFields {
     frames: Option<u64>,
     seconds: Option<f64>,
     until: Option<String>,
@@ -62,13 +62,13 @@ struct Time {
 }
 
 static ACTION: LazyLock<Fields> = LazyLock::new(schema::of::<Action>);
-static TIME: LazyLock<Fields> = LazyLock::new(schema::of::<Time>);
+static PLAY: LazyLock<Fields> = LazyLock::new(schema::of::<PlayFields>);
 
 fn understood<T: DeserializeOwned>(fields: Fields, schema: &Fields) -> Result<T> {
     if let Some((name, _)) = fields.iter().find(|(_, value)| has_null(value)) {
         fail!("`{name}` has inf or nan. Where a value may be one, write \"INF\" or \"NaN\".");
     }
-    serde_json::from_value(params::understand(fields, schema)?.into()).doing("read it")
+    serde_json::from_value(parameters::understand(fields, schema)?.into()).doing("read it")
 }
 
 /// TOML has no null: it is what inf and nan become, and would pass for absence.
@@ -120,7 +120,8 @@ impl Scenario {
             let start = start.max(counted.0);
             counted = (start, counted.1 + text[counted.0..start].matches('\n').count());
             steps.push(
-                Step::new(counted.1, step).map_err(|failure| Failure::new(format!("line {}: {failure}", counted.1)))?,
+                ScenarioStep::new(counted.1, step)
+                    .map_err(|failure| Failure::new(format!("line {}: {failure}", counted.1)))?,
             );
         }
         if let Some([_, after]) = steps.windows(2).find(|pair| pair[0].exit_status.is_some()) {
@@ -133,7 +134,7 @@ impl Scenario {
     }
 }
 
-impl Step {
+impl ScenarioStep {
     fn new(line: usize, mut fields: Fields) -> Result<Self> {
         let expect: Vec<String> = match fields.shift_remove("expect") {
             Some(Value::String(one)) => vec![one],
@@ -146,7 +147,7 @@ impl Step {
         if fields.contains_key("action") {
             step.action = Some(understood(fields, &ACTION)?);
         } else if !fields.is_empty() {
-            let Time { frames, seconds, until, speed, input, exit_status, .. } = understood(fields, &TIME)?;
+            let PlayFields { frames, seconds, until, speed, input, exit_status, .. } = understood(fields, &PLAY)?;
             step.exit_status = exit_status;
             step.play = Some(Play { frames, seconds, until, speed, input, carry: true, ..Play::default() });
         }
@@ -188,7 +189,7 @@ mod tests {
                 .to_vec();
         values.extend([deep("[", "]"), deep("{a=", "}"), format!("{{{} = 1}}", deep("a.", ""))]);
         values.extend([deep("(", ")"), deep("[", "]"), deep("-", ""), "é".repeat(999)].map(|text| format!("'{text}'")));
-        let cases = std::env::var("STAGE_FUZZ_TIMES").map_or(1, |times| times.parse().unwrap()) * 200;
+        let cases = std::env::var("STAGE_FUZZ_PLAYS").map_or(1, |times| times.parse().unwrap()) * 200;
         let mut random = fastrand::Rng::with_seed(2);
         let outcomes = (0..cases).map(|_| {
             let mut lines: Vec<String> = SAMPLE.lines().map(String::from).collect();

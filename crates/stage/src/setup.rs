@@ -3,6 +3,7 @@
 pub mod agents;
 mod config_format;
 pub mod play_button;
+pub mod registration;
 pub mod server_entry;
 mod shared_file;
 

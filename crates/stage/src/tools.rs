@@ -8,13 +8,15 @@ mod history;
 mod logs;
 mod play;
 mod scene_edit;
+mod scene_files;
 mod scene_read;
 mod scene_tree;
 mod screenshot;
 mod spatial_snapshot;
 mod spatial_watch;
+mod tool;
 
-use crate::tool::Tool;
+pub use tool::Tool;
 
 pub fn all() -> Vec<Tool> {
     let mut handled = vec![

@@ -13,6 +13,22 @@ fn assert_layered(name: &str, layers: &[&[&str]]) {
 }
 
 #[test]
+fn the_program_is_layered() {
+    assert_layered(
+        "stage",
+        &[
+            &["cli"],
+            &["mcp"],
+            &["tools"],
+            &["scenario", "setup"],
+            &["launch"],
+            &["client"],
+            &["project", "parameters", "reply", "wait"],
+        ],
+    );
+}
+
+#[test]
 fn the_wire_is_layered() {
     assert_layered("wire", &[&["message"], &["tools"], &["free", "shot", "framing", "remote"]]);
 }

@@ -1,8 +1,8 @@
 //! Ending a game without costing the player a save.
 
-use crate::games::ending::exit_of;
-use crate::games::wait_until;
-use crate::tool::Call;
+use crate::client::call::Call;
+use crate::client::ending::exit_of;
+use crate::wait::wait_until;
 use serde_json::Value;
 use stage_home::game_dir::{Exit, GameDir, Launch, RunBefore, StopRequest, UserData};
 use stage_model::{Result, fail};

@@ -2,10 +2,10 @@
 
 use super::replay::{self, Purpose};
 use super::{Scenario, VERSION};
-use crate::output_file::{Existing, write_whole};
+use crate::client::call::Call;
 use crate::project::Project;
-use crate::tool::Call;
 use serde_json::Value;
+use stage_home::replace::{Existing, write_output};
 use stage_home::transcript::{Act, Transcript};
 use stage_model::entry::Detail;
 use stage_model::frame::Frame;
@@ -57,7 +57,7 @@ pub fn export(
     if path.exists() {
         fail!("{} exists already. Choose another `path`.", path.display());
     }
-    write_whole(&path, text.as_bytes(), Existing::Keep)?;
+    write_output(&path, text.as_bytes(), Existing::Keep)?;
 
     let mut reply =
         fields! { "path": path, "to_frame": last.tick, "steps": scenario.steps.len(), "expects": expect.len() };

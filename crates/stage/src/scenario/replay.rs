@@ -1,9 +1,9 @@
 //! Running a scenario in a game of its own, through the same calls that an agent makes.
 
-use super::Scenario;
-use crate::caller::{Caller, Heard};
+use super::{Scenario, ScenarioStep};
+use crate::client::call::Call;
+use crate::client::caller::{Caller, Heard};
 use crate::launch::{self, Options, Player, stopping};
-use crate::tool::Call;
 use serde_json::Value;
 use stage_home::clips;
 use stage_home::game_dir::{GameDir, StopRequest, UserData};
@@ -104,7 +104,7 @@ impl Run<'_> {
         Ok(())
     }
 
-    fn step(&mut self, step: &super::Step, first_expectation: usize) -> Result<()> {
+    fn step(&mut self, step: &ScenarioStep, first_expectation: usize) -> Result<()> {
         let text = |reply: &Fields, name: &str| reply.get(name).and_then(Value::as_str).unwrap_or_default().to_string();
         if let Some(action) = &step.action {
             match self.ask(wire::Call::tool(action)) {

@@ -1,16 +1,8 @@
-//! The coding agents, and Stage's place in each one's settings.
-//!
-//! These are the user's own files, not the project's, so that a teammate without Stage gets no broken server.
+//! The coding agents, and where each keeps its settings.
 
-use super::config_format::{Format, SERVER};
-use super::server_entry::{self, Amendment};
-use super::shared_file::SharedFile;
-use super::{Change, Installation};
-use serde_json::Value;
-use stage_home::{Home, hash};
-use stage_model::{Failure, Result, fail};
+use super::config_format::Format;
 use std::env;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Agent {
@@ -19,12 +11,6 @@ pub enum Agent {
     Vscode,
     Codex,
     Gemini,
-}
-
-pub enum Registration {
-    Absent,
-    Current,
-    Stale(Vec<Amendment>),
 }
 
 impl Agent {
@@ -39,7 +25,7 @@ impl Agent {
     }
 
     /// The folder that shows that the agent is in use, and its settings file.
-    fn places(self) -> (PathBuf, PathBuf) {
+    pub(super) fn places(self) -> (PathBuf, PathBuf) {
         let named = |variable: &str| std::path::absolute(env::var_os(variable)?).ok();
         let user = env::home_dir().unwrap_or_default();
         let (folder, file) = match self {
@@ -67,74 +53,11 @@ impl Agent {
         all.filter(|agent| <[PathBuf; 2]>::from(agent.places()).iter().any(|place| place.exists())).collect()
     }
 
-    fn format(self) -> Format {
+    pub(super) fn format(self) -> Format {
         match self {
             Agent::Vscode => Format::Json("servers"),
             Agent::Codex => Format::Toml("mcp_servers"),
             _ => Format::Json("mcpServers"),
         }
-    }
-
-    fn open(self, stage: &Installation) -> Result<SharedFile> {
-        let (_, path) = self.places();
-        let receipt = Home::at(stage.home.clone()).folder("init")?.join(format!("{:x}.json", hash(&path)));
-        SharedFile::open(path, receipt)
-    }
-
-    fn understood<T>(self, parsed: Result<T, String>) -> Result<T> {
-        let path = self.places().1;
-        parsed.map_err(|cause| {
-            Failure::new(format!("{} was left alone: {cause}. Mend it and try again.", path.display()))
-        })
-    }
-
-    pub fn registration(self, stage: &Installation) -> Result<Registration> {
-        self.registration_in(&self.open(stage)?, stage)
-    }
-
-    fn registration_in(self, file: &SharedFile, stage: &Installation) -> Result<Registration> {
-        let entry = self.understood(self.format().entry(file.text()))?;
-        if entry.is_null() {
-            return Ok(Registration::Absent);
-        }
-        let command = Path::new(entry["command"].as_str().unwrap_or_default());
-        if !stage.is_started_by(command) && command.file_stem().is_none_or(|name| name != SERVER) {
-            fail!(
-                "{} has a server named {SERVER} that is something else, and was left alone. Rename it and try again.",
-                file.path.display()
-            );
-        }
-        let amendments = server_entry::amendments(self, &entry, stage);
-        Ok(if amendments.is_empty() { Registration::Current } else { Registration::Stale(amendments) })
-    }
-
-    /// `None` if it is registered already.
-    pub fn register(self, stage: &Installation) -> Result<Option<Change>> {
-        let file = self.open(stage)?;
-        let (verb, entry, previous) = match self.registration_in(&file, stage)? {
-            Registration::Current => return Ok(None),
-            Registration::Stale(amendments) => {
-                let (wanted, found) = server_entry::patches(&amendments);
-                ("update", wanted, found)
-            }
-            Registration::Absent => ("add", server_entry::new(self, stage), Value::Null),
-        };
-        let text = self.understood(self.format().merge(file.text(), &entry))?;
-        let description = format!("{verb} the MCP server \"{SERVER}\" in {}", file.path.display());
-        Ok(Some(Change::new(description, move || file.change(&text, previous))))
-    }
-
-    /// `None` if `stage init` has not changed its settings.
-    pub fn unregister(self, stage: &Installation) -> Result<Option<Change>> {
-        let file = self.open(stage)?;
-        let Some(previous) = file.previous() else { return Ok(None) };
-        let (verb, text) = match self.registration_in(&file, stage)? {
-            Registration::Absent => ("forget", Ok(file.text().into())),
-            _ if previous.is_null() => ("remove", self.format().remove(file.text())),
-            _ => ("restore", self.format().merge(file.text(), previous)),
-        };
-        let text = self.understood(text)?;
-        let description = format!("{verb} the MCP server \"{SERVER}\" in {}", file.path.display());
-        Ok(Some(Change::new(description, move || file.undo(&text))))
     }
 }

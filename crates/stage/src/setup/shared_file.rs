@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use stage_home::hash;
-use stage_home::replace::write_atomically;
+use stage_home::replace::{FileKind, write_atomically, write_beside};
+use stage_home::text_hash;
 use stage_model::{Doing, Result, fail};
-use std::io::{self, Write};
+use std::io;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::{fs, iter};
@@ -89,7 +89,7 @@ impl SharedFile {
     fn original(&self) -> Option<String> {
         let (content, receipt) = (self.content.as_ref()?, self.receipt.as_ref()?);
         let (head, tail) = (content.get(..receipt.written.start)?, content.get(receipt.written.end..)?);
-        (hash(content) == receipt.hash_after).then(|| [head, &receipt.replaced, tail].concat())
+        (text_hash(content) == receipt.hash_after).then(|| [head, &receipt.replaced, tail].concat())
     }
 
     fn in_own_style(&self, text: &str) -> String {
@@ -113,15 +113,11 @@ impl SharedFile {
         let folder = target.parent().unwrap_or(&target);
         let write = || {
             fs::create_dir_all(folder)?;
-            let Ok(old) = fs::metadata(&target) else { return fs::write(&target, text) };
-            if old.permissions().readonly() {
-                return Err(io::Error::other("it is read-only"));
+            // A link to a file that is not there yet must stay a link.
+            if !target.exists() {
+                return fs::write(&target, text);
             }
-            let mut file = tempfile::NamedTempFile::new_in(folder)?;
-            file.write_all(text.as_bytes())?;
-            file.as_file().set_permissions(old.permissions())?;
-            file.as_file().sync_all()?;
-            file.persist(&target).map(drop).map_err(|failure| failure.error)
+            Ok(write_beside(&target, text.as_bytes(), FileKind::Edited)?.persist(&target)?)
         };
         write().doing(format_args!("write {}", self.path.display()))
     }
@@ -135,7 +131,7 @@ impl Receipt {
         let head = shared_bytes(iter::zip(before.chars(), after.chars()));
         let tail = shared_bytes(iter::zip(before[head..].chars().rev(), after[head..].chars().rev()));
         let (written, replaced) = (head..after.len() - tail, before[head..before.len() - tail].into());
-        Self { hash_after: hash(after), written, replaced, created, previous }
+        Self { hash_after: text_hash(after), written, replaced, created, previous }
     }
 }
 
@@ -145,10 +141,15 @@ mod tests {
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
-    /// The standard library may change its hash, and receipts must outlast an upgrade.
     #[test]
-    fn the_receipts_of_earlier_builds_still_match() {
-        assert_eq!(hash("stage"), 2371348542944186195);
+    fn a_receipt_of_the_first_release_still_undoes_to_the_byte() {
+        let folder = tempfile::tempdir().unwrap();
+        let [path, receipt] = ["config", "receipt"].map(|name| folder.path().join(name));
+        fs::write(&path, "{\"a\": 1, \"stage\": {}}\n").unwrap();
+        let written = r#"{"hash_after":16702592017254587801,"written":{"start":7,"end":20},"replaced":"","created":[],"previous":null}"#;
+        fs::write(&receipt, written).unwrap();
+        SharedFile::open(path.clone(), receipt).unwrap().undo("not needed").unwrap();
+        assert_eq!(fs::read_to_string(path).unwrap(), "{\"a\": 1}\n");
     }
 
     proptest! {

@@ -1,7 +1,10 @@
-use crate::games::{self, Games};
+use super::tool::Tool;
+use crate::client::call::Call;
+use crate::client::caller::Caller;
+use crate::client::games::{self, Games};
+use crate::client::{no_answer, remote};
 use crate::launch::{self, Options, Player, stopping};
 use crate::reply::{self, Reply};
-use crate::tool::{Call, Tool};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use stage_home::game_dir::{GameDir, Record, StopRequest};
@@ -58,7 +61,7 @@ fn run(call: &Call, Params { action, options, force }: Params) -> Result<Reply> 
         Action::Stop => {
             let game = pick()?;
             if !game.is_alive() {
-                return Err(games::ending::ended(call.caller, &game));
+                return Err(no_answer::ended(&call.caller.name, &game));
             }
             let mut head = fields! { "game": game.id(), "stopped": true };
             head.extend(stopping::stop(call, &game, StopRequest { force, restart: None })?);
@@ -80,11 +83,11 @@ fn list(call: &Call) -> Reply {
     if let Some((game, exit)) = ended.first().filter(|(_, exit)| exit.crashed) {
         draft.push("ended", fields! { "game": game.id(), "project": exit.project, "how": exit.how });
     }
-    crate::remote::troubles().into_iter().for_each(|trouble| draft.push("unreached", trouble));
+    remote::troubles().into_iter().for_each(|trouble| draft.push("unreached", trouble));
     reply::fit_draft(call.budget, &draft)
 }
 
-fn row(caller: &crate::caller::Caller, game: &GameDir) -> Fields {
+fn row(caller: &Caller, game: &GameDir) -> Fields {
     let mut row =
         fields! { "game": game.id(), "project": game.project(), "pid": game.read::<Record>().map(|record| record.pid) };
     row.extend(games::origin(game));

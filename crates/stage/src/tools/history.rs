@@ -1,9 +1,10 @@
-use crate::games::age;
+use crate::client::call::Call;
+use crate::client::games;
 use crate::project::Project;
 use crate::reply::{self, Reply};
 use crate::scenario::export::{export, free_name};
 use crate::scenario::replay::live_clip;
-use crate::tool::Call;
+use stage_home::age;
 use stage_home::clips::{Clips, Shelf};
 use stage_home::transcript::Transcript;
 use stage_model::draft::Draft;
@@ -82,7 +83,7 @@ fn check_is_own(call: &Call, clip: &Clip) -> Result<()> {
 
 fn list(clips: &Clips, offset: usize) -> Result<Draft> {
     // A game that has no supervisor gets its crash clip only when someone looks.
-    crate::games::survey(clips.0);
+    games::survey(clips.0);
     let mut draft = Draft { offset: Some(offset), ..Draft::new(fields! { "clips": [] }) };
     for clip in clips.list()?.into_iter().skip(offset) {
         let mut row = fields! { "clip": clip.name, "kb": clip.metadata.len().div_ceil(1024), "minutes_old": age(&clip.path).as_secs() / 60 };

@@ -1,5 +1,5 @@
+use crate::client::call::Call;
 use crate::reply::Reply;
-use crate::tool::Call;
 use stage_home::game_dir::Exit;
 use stage_home::log_file;
 use stage_model::Result;

@@ -1,6 +1,6 @@
+use crate::client::call::Call;
 use crate::launch::stopping::see_out;
 use crate::reply::Reply;
-use crate::tool::Call;
 use stage_model::Result;
 use stage_wire::message::{self as wire, Answer, QUIT_FIELD};
 use stage_wire::tools::driving::Play;

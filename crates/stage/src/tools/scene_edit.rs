@@ -1,9 +1,10 @@
-use crate::director::{self, failure};
-use crate::games::choice::is_of;
-use crate::godot::Godot;
+use super::scene_files::{self, failure};
+use super::tool::Tool;
+use crate::client::call::Call;
+use crate::client::games::is_of;
 use crate::launch::import;
+use crate::project::godot::Godot;
 use crate::reply::{self, Reply};
-use crate::tool::{Call, Tool};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -83,7 +84,7 @@ struct Params {
 
 fn run(call: &Call, params: Params) -> Result<Reply> {
     let scene_path = params.scene_path.as_deref();
-    let (project, director) = director::open(call, params.project.as_deref(), scene_path)?;
+    let (project, director) = scene_files::open(call, params.project.as_deref(), scene_path)?;
     let ops: Vec<Value> = params.ops.into_iter().map(|Op(op)| op).collect();
     let mut head = Fields::new();
     let edit = match director.edit(scene_path, &ops) {

@@ -1,6 +1,7 @@
-use crate::director::{self, failure};
+use super::scene_files::{self, failure};
+use super::tool::Tool;
+use crate::client::call::Call;
 use crate::reply::{self, Reply};
-use crate::tool::{Call, Tool};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use stage_director::Query;
@@ -33,7 +34,7 @@ struct Params {
 }
 
 fn run(call: &Call, params: Params) -> Result<Reply> {
-    let (_, director) = director::open(call, params.project.as_deref(), Some(&params.scene_path))?;
+    let (_, director) = scene_files::open(call, params.project.as_deref(), Some(&params.scene_path))?;
     let query = Query {
         path: &params.scene_path,
         node: params.node.as_deref(),

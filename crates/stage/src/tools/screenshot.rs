@@ -1,5 +1,5 @@
+use crate::client::call::Call;
 use crate::reply::Reply;
-use crate::tool::Call;
 use stage_home::Home;
 use stage_model::{Doing, Result, fail, fields};
 use stage_wire::message::{self as wire, Answer};

@@ -1,5 +1,5 @@
+use crate::client::call::Call;
 use crate::reply::Reply;
-use crate::tool::Call;
 use stage_model::snapshot::SnapshotQuery;
 use stage_model::{Result, history};
 use stage_wire::message::{self as wire, Answer};

@@ -1,6 +1,6 @@
-use crate::games::choice::Intent;
+use crate::client::call::Call;
+use crate::client::choice::Intent;
 use crate::reply::Reply;
-use crate::tool::Call;
 use stage_model::{Result, refuse};
 use stage_wire::message as wire;
 use stage_wire::tools::looking::Format;

@@ -3,7 +3,7 @@
 //! An import is a run of the editor, which upgrades that file, and lets plugins save it with what they have seen so far.
 
 use super::survey::modified;
-use crate::output_file::{Existing, write_whole};
+use stage_home::replace::{Existing, write_output};
 use stage_model::{Doing, Result};
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -32,7 +32,7 @@ impl SettingsGuard {
             self.own = (bytes, time);
             return Ok(());
         }
-        write_whole(&self.file, &self.own.0, Existing::Replace)?;
+        write_output(&self.file, &self.own.0, Existing::Replace)?;
         // Or an open editor would ask whether to reload it.
         if let (Some(time), Ok(file)) = (self.own.1, File::options().write(true).open(&self.file)) {
             file.set_modified(time).ok();

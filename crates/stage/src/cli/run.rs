@@ -1,8 +1,8 @@
 //! `stage run`.
 
-use crate::caller::Caller;
+use crate::client::call::Call;
+use crate::client::caller::Caller;
 use crate::launch::{self, Options, Player};
-use crate::tool::Call;
 use stage_home::game_dir::{Exit, GameDir, Launch, StopRequest};
 use stage_model::{Doing, Result, fail};
 use std::process::ExitCode;

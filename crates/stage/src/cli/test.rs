@@ -2,14 +2,14 @@
 
 mod junit;
 
-use crate::cli::print;
-use crate::output_file::{Existing, write_whole};
+use super::output::print;
 use crate::project::Project;
+use crate::project::workspace::Workspace;
 use crate::scenario::Scenario;
 use crate::scenario::replay::{self, Purpose};
-use crate::workspace::Workspace;
 use stage_home::Home;
 use stage_home::clips::{Clips, Shelf};
+use stage_home::replace::{Existing, write_output};
 use stage_model::recording::Clip;
 use stage_model::{Doing, Failure, Result, refuse};
 use std::cell::Cell;
@@ -73,7 +73,7 @@ impl Test {
         });
         cases.sort_by_key(|case| case.file);
         if let Some(path) = &self.junit {
-            write_whole(path, &junit::report(&cases).doing("write the report")?, Existing::Replace)?;
+            write_output(path, &junit::report(&cases).doing("write the report")?, Existing::Replace)?;
         }
         let failed = cases.iter().filter(|case| case.result.is_err()).count();
         print(&format!("{} passed, {failed} failed", cases.len() - failed));
@@ -136,7 +136,7 @@ impl Test {
         match &self.clips {
             Some(folder) => {
                 let path = folder.join(format!("{}-{stem}.stageclip", place + 1));
-                write_whole(&path, &clip.encode(), Existing::Replace).map(|()| path)
+                write_output(&path, &clip.encode(), Existing::Replace).map(|()| path)
             }
             None => Ok(Clips(&Home::locate()?).save(clip, Shelf::Automatic, &format!("failed-{stem}"), false)?.path),
         }

@@ -1,21 +1,17 @@
 //! What became of a game that is over.
 
-use super::how_to_start;
-use crate::caller::Caller;
-use stage_home::Home;
 use stage_home::clips::Clips;
 use stage_home::game_dir::{Exit, GameDir, LastFrame, Launch, Record};
-use stage_model::Failure;
+use stage_home::{Home, log_file};
 use stage_model::log::LogMark;
 use stage_model::show::shorten;
 use std::fs;
-use std::path::PathBuf;
 
 pub fn exit_of(game: &GameDir) -> Option<Exit> {
     game.read::<Exit>().or_else(|| {
         let project = game.read::<Record>().filter(|_| !game.is_alive())?.project;
         let reported_crash = || {
-            let log = stage_home::log_file::read(&game.log());
+            let log = log_file::read(&game.log());
             log.entries().any(|entry| entry.message.text.contains("Program crashed"))
         };
         // The editor's Stop button kills the process.
@@ -47,31 +43,9 @@ pub fn lay_to_rest(game: &GameDir, exit: &Exit) {
     fs::remove_dir_all(game.private_data()).ok();
 }
 
-pub(super) fn told_mark(caller: &Caller, game: &GameDir) -> PathBuf {
-    game.path().join(format!("told-{:x}", stage_home::hash(&caller.name)))
-}
-
-/// Why a call cannot be answered by a game that is over.
-pub fn ended(caller: &Caller, game: &GameDir) -> Failure {
-    let id = game.id();
-    match exit_of(game) {
-        Some(exit) if exit.crashed => {
-            fs::write(told_mark(caller, game), "").ok();
-            let again = if game.read::<Launch>().is_some() { "game restart" } else { "Play in the editor" };
-            Failure::new(format!(
-                "Game {id} {}. logs has more; {again} starts it again. Last lines:\n{}",
-                exit.how,
-                last_lines(game)
-            ))
-        }
-        Some(exit) => Failure::new(format!("Game {id} is not running: it {}. {}", exit.how, how_to_start())),
-        None => Failure::new(format!("Game {id} is not running. {}", how_to_start())),
-    }
-}
-
 /// The error that broke start-up, or else the last that the game printed.
 pub fn start_up_fault(game: &GameDir) -> String {
-    let log = stage_home::log_file::read(&game.log());
+    let log = log_file::read(&game.log());
     let errors = log.errors_since(LogMark::default());
     errors
         .iter()
@@ -89,7 +63,7 @@ pub fn last_lines(game: &GameDir) -> String {
     let mut lines: Vec<String> =
         output.lines().rev().filter(telling).take(count).map(|line| shorten(line.trim(), 160).into()).collect();
     if lines.is_empty() {
-        let log = stage_home::log_file::read(&game.log());
+        let log = log_file::read(&game.log());
         let mut entries: Vec<_> = log.entries().collect();
         entries.sort_by_key(|entry| std::cmp::Reverse(entry.last_seen));
         lines = entries.iter().take(8).map(|entry| shorten(&entry.message.sentence(), 160).into()).collect();

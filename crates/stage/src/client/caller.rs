@@ -1,20 +1,16 @@
 //! One MCP server or one command, and how it asks a game.
 
-use crate::connection::Connection;
-use crate::games;
-use crate::games::choice::{self, Intent};
+use super::connection::Connection;
+use super::{games, no_answer};
 use crate::project::Project;
-use crate::reply::{self, Reply};
-use crate::tool::Call;
-use crate::workspace::{self, Workspace};
+use crate::project::workspace::{self, Workspace};
 use stage_home::clips::{self, Clips};
 use stage_home::game_dir::GameDir;
-use stage_home::{Home, hash};
+use stage_home::{Home, age, hash};
 use stage_model::recording::Clip;
 use stage_model::show::Fields;
-use stage_model::{Doing, Result, fields};
+use stage_model::{Doing, Result};
 use stage_wire::message::{self as wire, Answer, Hello};
-use stage_wire::tools::looking::Format;
 use std::path::{Path, PathBuf};
 use std::process::ChildStdin;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -102,7 +98,7 @@ impl Caller {
     /// Whether it stands in this project, or has launched it.
     pub fn works_on(&self, project: &Path) -> bool {
         self.workspace().projects().iter().any(|own| own == project)
-            || self.home.games().iter().any(|game| choice::is_of(game, project) && self.has_launched(game))
+            || self.home.games().iter().any(|game| games::is_of(game, project) && self.has_launched(game))
     }
 
     /// Commands that share a name may be different people's, and are taken to be if they stand in different projects.
@@ -124,7 +120,7 @@ impl Caller {
         progress: &dyn Fn(u64, u64) -> bool,
     ) -> Result<Heard> {
         if !game.is_alive() {
-            return Err(games::ending::ended(self, game));
+            return Err(no_answer::ended(&self.name, game));
         }
         let idle = {
             let mut memory = self.memory();
@@ -138,8 +134,9 @@ impl Caller {
             self.memory().idle_connections.push(connection);
             Ok(reply)
         });
-        let wire::Reply { frame, new_errors, answer } = exchange.map_err(|trouble| trouble.explain(self, game))?;
-        if games::age(&game.last_use()) > std::time::Duration::from_secs(1) {
+        let wire::Reply { frame, new_errors, answer } =
+            exchange.map_err(|trouble| no_answer::explain(trouble, &self.name, game))?;
+        if age(&game.last_use()) > std::time::Duration::from_secs(1) {
             std::fs::File::create(game.last_use())
                 .and_then(|file| file.set_modified(std::time::SystemTime::now()))
                 .ok();
@@ -153,62 +150,5 @@ impl Caller {
                 Err(failure)
             }
         }
-    }
-}
-
-impl Call<'_> {
-    /// The game that the call names or implies. It may have ended.
-    pub fn pick_game(&self) -> Result<GameDir> {
-        self.pick_game_to(self.intent, None)
-    }
-
-    pub fn pick_game_to(&self, intent: Intent, project: Option<&str>) -> Result<GameDir> {
-        let choice = choice::pick(self.caller, self.game.as_deref(), project, intent)?;
-        if choice.is_foreign {
-            self.foreign_project.set(choice.game.project().unwrap_or_default().to_string_lossy().into()).ok();
-        }
-        Ok(choice.game)
-    }
-
-    /// What a reply starts with if its game is not the caller's own.
-    pub fn provenance(&self) -> Fields {
-        self.foreign_project.get().map(|project| fields! { "project": project }).unwrap_or_default()
-    }
-
-    pub fn ask(&self, game: &GameDir, call: wire::Call) -> Result<Heard> {
-        self.caller.ask(game, self.budget, call, self.progress)
-    }
-
-    /// All that a tool does when the probe has the whole answer.
-    pub fn relay(&self, call: wire::Call, format: Format) -> Result<Reply> {
-        self.reply(self.ask(&self.pick_game()?, call)?, format)
-    }
-
-    pub fn reply(&self, heard: Heard, format: Format) -> Result<Reply> {
-        let reply = self.fit(heard.frame, heard.new_errors.as_ref(), &heard.answer, format);
-        if let Answer::Changes { draft, cursor, first_change } = heard.answer
-            && reply.shown < draft.items.len()
-        {
-            let reported = wire::Call::Reported { cursor, changes: reply.shown.saturating_sub(first_change) };
-            self.caller.ask(&heard.game, 0, reported, self.progress)?;
-        }
-        Ok(reply)
-    }
-
-    pub fn fit(&self, frame: u64, new_errors: Option<&Fields>, answer: &Answer, format: Format) -> Reply {
-        let (steps, render): (usize, &dyn Fn(usize) -> Fields) = match answer {
-            Answer::Draft(draft) | Answer::Changes { draft, .. } | Answer::Shot { draft, .. } => {
-                (draft.steps(), &|shown| draft.render(shown))
-            }
-            Answer::SnapshotDraft(draft) => (draft.steps(), &|steps| draft.render(steps)),
-            Answer::Tree(tree) => (tree.steps(), &|steps| tree.render(steps)),
-        };
-        reply::fit(self.budget, format, steps, |steps| {
-            let mut reply = self.provenance();
-            reply.insert("frame".into(), frame.into());
-            reply.extend(new_errors.map(|errors| ("new_errors".into(), errors.clone().into())));
-            reply.extend(render(steps));
-            reply
-        })
     }
 }

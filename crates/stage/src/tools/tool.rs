@@ -1,9 +1,10 @@
 //! What a tool is, and the one path by which it is called.
 
-use crate::caller::Caller;
-use crate::games::choice::Intent;
+use crate::client::call::Call;
+use crate::client::caller::Caller;
+use crate::client::choice::Intent;
+use crate::parameters::{self, schema};
 use crate::reply::Reply;
-use crate::{params, schema};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -12,7 +13,6 @@ use stage_model::{Result, refuse};
 use stage_wire::message as wire;
 use stage_wire::tools::looking::Format;
 use stage_wire::tools::{About, Effect, GameTool, Listing, checked, parse};
-use std::cell::OnceCell;
 use std::sync::OnceLock;
 
 pub const BUDGET_CEILING: usize = 20_000;
@@ -27,24 +27,6 @@ pub struct Tool {
     /// What calls are checked against.
     schema: OnceLock<Fields>,
     handler: Handler,
-}
-
-/// One call of a tool.
-pub struct Call<'a> {
-    pub caller: &'a Caller,
-    pub game: Option<String>,
-    pub budget: usize,
-    /// Tells how far a long call is (done, total); `false` means that it was cancelled.
-    pub progress: &'a dyn Fn(u64, u64) -> bool,
-    pub intent: Intent,
-    /// That of the game that was picked, if the caller may not expect it.
-    pub foreign_project: OnceCell<String>,
-}
-
-impl<'a> Call<'a> {
-    pub fn new(caller: &'a Caller, budget: usize, progress: &'a dyn Fn(u64, u64) -> bool) -> Self {
-        Self { caller, game: None, budget, progress, intent: Intent::Change, foreign_project: OnceCell::new() }
-    }
 }
 
 impl Tool {
@@ -107,7 +89,7 @@ impl Tool {
     }
 
     pub fn call(&self, caller: &Caller, arguments: Fields, progress: &dyn Fn(u64, u64) -> bool) -> Result<Reply> {
-        let mut arguments = params::understand(arguments, self.checked_schema())?;
+        let mut arguments = parameters::understand(arguments, self.checked_schema())?;
         let is_asked = |action: &&str| arguments.get("action").is_some_and(|given| given == action);
         let intent = match self.about.effect {
             Effect::Changes { except, .. } if !except.iter().any(is_asked) => {

@@ -2,11 +2,10 @@
 //!
 //! Each gets a stand-in for its folder, alive while a connection to it holds, so that no tool tells it from a local one.
 
-use crate::connection;
-use crate::games::{self, NEWBORN};
+use super::{connection, ending};
 use serde::Deserialize;
-use stage_home::Home;
-use stage_home::game_dir::{Exit, GameDir, Record};
+use stage_home::game_dir::{Exit, GameDir, NEWBORN, Record};
+use stage_home::{Home, age};
 use stage_model::{Doing, Failure, Result, fail};
 use stage_wire::framing;
 use stage_wire::message::{Answer, Call, Hello, PROTOCOL, Request, Response};
@@ -56,10 +55,6 @@ pub fn troubles() -> Vec<String> {
     outcomes().iter().filter_map(|outcome| Some(outcome.as_ref().err()?.message.clone())).collect()
 }
 
-pub fn is_remote(game: &GameDir) -> bool {
-    game.read::<Record>().is_some_and(|record| record.key.is_empty())
-}
-
 fn attach_one(home: &Home, name: &str) -> Result<GameDir> {
     let (address, mut stream) = dial(name)?;
     let Identity { protocol, game: id, pid, project } = identify(&mut stream).map_err(|error| {
@@ -81,7 +76,7 @@ fn attach_one(home: &Home, name: &str) -> Result<GameDir> {
         // Asks again after each silence, since a machine that has gone closes nothing.
         while stream.peek(&mut [0]).is_err_and(|error| framing::timed_out(&error)) && identify(&mut stream).is_ok() {}
         let how = format!("ended, or {address} went out of reach; its log is on that side");
-        games::ending::lay_to_rest(&watched, &Exit { project, how, crashed: false, status: None, in_good_order: true });
+        ending::lay_to_rest(&watched, &Exit { project, how, crashed: false, status: None, in_good_order: true });
         drop(alive);
     });
     Ok(game)
@@ -113,7 +108,7 @@ fn identify(stream: &mut TcpStream) -> io::Result<Identity> {
 fn clear_old(home: &Home) {
     let entries = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
     for folder in entries(home.path().join(FOLDER)) {
-        if games::age(&folder) > NEWBORN && !entries(folder.clone()).any(|game| GameDir::at(game).is_alive()) {
+        if age(&folder) > NEWBORN && !entries(folder.clone()).any(|game| GameDir::at(game).is_alive()) {
             fs::remove_dir_all(folder).ok();
         }
     }

@@ -1,21 +1,14 @@
 //! Which games there are.
 
-pub mod choice;
-pub mod ending;
-
-use crate::remote;
-use ending::exit_of;
-use stage_home::Home;
-use stage_home::game_dir::{Exit, GameDir, Launch, Record};
+use super::ending::exit_of;
+use super::remote;
+use stage_home::game_dir::{Exit, GameDir, Launch, NEWBORN, Record};
+use stage_home::{Home, age};
 use std::fs;
 use std::path::Path;
-use std::time::{Duration, Instant, SystemTime};
 
 /// Ended games whose logs are kept.
 const KEPT_ENDED: usize = 8;
-/// A folder this young may belong to a game that has not taken its lock yet.
-pub const NEWBORN: Duration = Duration::from_secs(60);
-
 pub struct Games {
     pub running: Vec<GameDir>,
     /// Latest first.
@@ -23,7 +16,7 @@ pub struct Games {
 }
 
 /// Those that run, here or elsewhere, and the folders of the rest.
-fn roll_call(home: &Home) -> (Vec<GameDir>, Vec<GameDir>) {
+pub(super) fn roll_call(home: &Home) -> (Vec<GameDir>, Vec<GameDir>) {
     let (mut running, rest): (Vec<_>, Vec<_>) = home.games().into_iter().partition(GameDir::is_alive);
     let elsewhere = remote::attach(home);
     let is_new = |game: &GameDir| !running.iter().any(|local| local.id() == game.id());
@@ -37,7 +30,7 @@ pub fn survey(home: &Home) -> Games {
 }
 
 /// Also clears away what dead games left.
-fn sort_out(rest: Vec<GameDir>) -> Vec<(GameDir, Exit)> {
+pub(super) fn sort_out(rest: Vec<GameDir>) -> Vec<(GameDir, Exit)> {
     let mut ended = Vec::new();
     for game in rest {
         match exit_of(&game) {
@@ -53,23 +46,7 @@ fn sort_out(rest: Vec<GameDir>) -> Vec<(GameDir, Exit)> {
     ended
 }
 
-pub fn age(path: &Path) -> Duration {
-    let modified = fs::metadata(path).and_then(|metadata| metadata.modified());
-    modified.ok().and_then(|modified| SystemTime::now().duration_since(modified).ok()).unwrap_or_default()
-}
-
-pub fn wait_until(limit: Duration, mut done: impl FnMut() -> bool) -> bool {
-    let start = Instant::now();
-    while !done() {
-        if start.elapsed() > limit {
-            return false;
-        }
-        std::thread::sleep(Duration::from_millis(2));
-    }
-    true
-}
-
-fn how_to_start() -> String {
+pub(super) fn how_to_start() -> String {
     let ways = "Start one with game {\"action\":\"launch\"}, `stage run`, or the editor's Play after `stage init`.";
     [remote::troubles(), vec![ways.into()]].concat().join(" ")
 }
@@ -77,7 +54,11 @@ fn how_to_start() -> String {
 /// Where a game came from, unless Stage launched it here.
 pub fn origin(game: &GameDir) -> Option<(String, serde_json::Value)> {
     match game.read::<Record>() {
-        Some(record) if remote::is_remote(game) => Some(("address".into(), record.address.to_string().into())),
+        Some(record) if game.is_remote() => Some(("address".into(), record.address.to_string().into())),
         _ => game.read::<Launch>().is_none().then(|| ("started_by".into(), "editor".into())),
     }
+}
+
+pub fn is_of(game: &GameDir, project: &Path) -> bool {
+    game.project().and_then(|path| dunce::canonicalize(path).ok()).is_some_and(|path| path == project)
 }

@@ -1,13 +1,15 @@
 //! `stage doctor`.
 
-use crate::caller::Caller;
-use crate::cli::print;
-use crate::godot::{self, Godot};
+use super::output::print;
+use crate::client::caller::Caller;
+use crate::client::remote;
+use crate::launch::probe_files;
 use crate::project::Project;
-use crate::remote;
-use crate::setup::agents::{Agent, Registration};
+use crate::project::godot::{self, Godot};
+use crate::setup::agents::Agent;
+use crate::setup::registration::Registration;
 use crate::setup::{Installation, play_button};
-use crate::tool::Tool;
+use crate::tools::Tool;
 use serde_json::Value;
 use stage_home::Home;
 use stage_model::show::Fields;
@@ -62,7 +64,7 @@ impl Doctor {
             stage.program.display(),
             stage.home.display()
         );
-        report.add("Stage", crate::launch::probe_files::unpack(home).map(|_| Fine(about)));
+        report.add("Stage", probe_files::unpack(home).map(|_| Fine(about)));
         let opened = caller.workspace().open_if_any(self.project.as_deref());
         let project = opened.as_ref().ok().and_then(Option::as_ref);
         report.add("Godot", self.godot(home, project));

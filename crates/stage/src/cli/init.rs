@@ -1,11 +1,11 @@
 //! `stage init`.
 
-use crate::cli::print;
-use crate::godot::{self, Godot};
+use super::output::print;
 use crate::project::Project;
+use crate::project::godot::{self, Godot};
+use crate::project::workspace::Workspace;
 use crate::setup::agents::Agent;
 use crate::setup::{Change, Installation, play_button, server_entry};
-use crate::workspace::Workspace;
 use serde_json::json;
 use stage_home::Home;
 use stage_home::replace::write_atomically;
@@ -37,7 +37,7 @@ pub struct Init {
 }
 
 /// What is to be done for one agent or project: nothing, a change, or why none can be made.
-type Step = (&'static str, Result<Option<Change>>);
+type Task = (&'static str, Result<Option<Change>>);
 
 impl Init {
     pub fn run(self) -> Result<ExitCode> {
@@ -46,19 +46,19 @@ impl Init {
             (Installation::this(&home)?, Workspace::of_working_dir().open_if_any(self.project.as_deref())?);
         let agents = if self.agent.is_empty() { Agent::installed() } else { self.agent.clone() };
         let mut projects = projects_set_up(&home);
-        let steps = if self.undo {
+        let tasks = if self.undo {
             projects.retain(|root| project.as_ref().is_none_or(|project| *root != project.root));
             self.undoing(&stage, project.as_ref(), &agents, &projects)
         } else {
             projects.extend(project.iter().map(|project| project.root.clone()));
             self.doing(&home, &stage, project.as_ref(), &agents)?
         };
-        let changed = steps.iter().any(|(_, step)| matches!(step, Ok(Some(_))));
-        if changed && !self.yes && !agreed(&steps)? {
+        let changed = tasks.iter().any(|(_, task)| matches!(task, Ok(Some(_))));
+        if changed && !self.yes && !agreed(&tasks)? {
             print("Nothing was changed.");
             return Ok(ExitCode::FAILURE);
         }
-        let failures = steps.into_iter().map(|step| self.carry_out(step)).filter(|worked| !worked).count();
+        let failures = tasks.into_iter().map(|task| self.carry_out(task)).filter(|worked| !worked).count();
         let list = serde_json::to_vec(&projects).doing("list the projects")?;
         write_atomically(&home.folder("init")?.join("projects.json"), &list)?;
         if changed && !self.undo {
@@ -73,14 +73,14 @@ impl Init {
         stage: &Installation,
         project: Option<&Project>,
         agents: &[Agent],
-    ) -> Result<Vec<Step>> {
-        let mut steps: Vec<Step> = agents.iter().map(|agent| (agent.name(), agent.register(stage))).collect();
+    ) -> Result<Vec<Task>> {
+        let mut tasks: Vec<Task> = agents.iter().map(|agent| (agent.name(), agent.register(stage))).collect();
         if agents.is_empty() {
             let servers = json!({ "mcpServers": { "stage": server_entry::plain(stage) } });
             print(&format!("No agent was found. Name one with --agent, or give yours this:\n{servers}"));
         }
         match project {
-            Some(project) => steps.push((PLAY, play_button::set_up(project, stage))),
+            Some(project) => tasks.push((PLAY, play_button::set_up(project, stage))),
             None => {
                 let nearby = Workspace::of_working_dir().candidates().into_iter().next();
                 let example = nearby.map(|root| format!(", or name it: stage init \"{}\"", root.display()));
@@ -97,11 +97,11 @@ impl Init {
             Some(godot) if Godot::chosen(home).as_ref() != Some(&godot.path) => {
                 let (description, home) = (format!("remember {}", godot.path.display()), home.clone());
                 let make = Box::new(move || Godot::choose(&home, &godot.path).map(drop));
-                steps.push(("Godot", Ok(Some(Change { description, make }))));
+                tasks.push(("Godot", Ok(Some(Change { description, make }))));
             }
             _ => Godot::find(home, project).err().into_iter().for_each(|failure| print(&failure.message)),
         }
-        Ok(steps)
+        Ok(tasks)
     }
 
     fn undoing(
@@ -110,21 +110,21 @@ impl Init {
         project: Option<&Project>,
         agents: &[Agent],
         others: &BTreeSet<PathBuf>,
-    ) -> Vec<Step> {
-        let mut steps: Vec<Step> = project.map(|project| (PLAY, play_button::take_back(project))).into_iter().collect();
+    ) -> Vec<Task> {
+        let mut tasks: Vec<Task> = project.map(|project| (PLAY, play_button::take_back(project))).into_iter().collect();
         match others.first() {
             Some(other) if self.agent.is_empty() => print(&format!(
                 "Your agents keep Stage, since {} is still set up. Undo it too, or name an agent with --agent.",
                 other.display()
             )),
-            _ => steps.extend(agents.iter().map(|agent| (agent.name(), agent.unregister(stage)))),
+            _ => tasks.extend(agents.iter().map(|agent| (agent.name(), agent.unregister(stage)))),
         }
-        steps
+        tasks
     }
 
-    /// Says what came of the step, and whether it worked.
-    fn carry_out(&self, (subject, step): Step) -> bool {
-        let outcome = step.and_then(|change| match change {
+    /// Says what came of the task, and whether it worked.
+    fn carry_out(&self, (subject, task): Task) -> bool {
+        let outcome = task.and_then(|change| match change {
             Some(Change { description, make }) => make().map(|()| format!("done  {subject}: {description}")),
             None if self.undo => Ok(format!("ok    {subject}: nothing to undo")),
             None => Ok(format!("ok    {subject}: already set up")),
@@ -140,10 +140,10 @@ fn projects_set_up(home: &Home) -> BTreeSet<PathBuf> {
     projects.into_iter().filter(|root| play_button::is_set_up(root)).collect()
 }
 
-fn agreed(steps: &[Step]) -> Result<bool> {
+fn agreed(tasks: &[Task]) -> Result<bool> {
     print("Stage will:");
-    for (subject, step) in steps {
-        step.iter().flatten().for_each(|change| print(&format!("  {subject}: {}", change.description)));
+    for (subject, task) in tasks {
+        task.iter().flatten().for_each(|change| print(&format!("  {subject}: {}", change.description)));
     }
     if !io::stdin().is_terminal() {
         refuse!("There is no terminal to ask on, so nothing was changed. Pass --yes.");

@@ -1,8 +1,8 @@
 //! What `scene_read` and `scene_edit` share.
 
-use crate::godot::Godot;
+use crate::client::call::Call;
 use crate::project::Project;
-use crate::tool::Call;
+use crate::project::godot::Godot;
 use stage_director::Director;
 use stage_model::{Failure, Result};
 use std::path::Path;

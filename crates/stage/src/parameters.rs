@@ -1,6 +1,8 @@
 //! Reads arguments as real clients send them, and refuses what is not in the schema.
 
-use crate::schema::is_free;
+pub mod schema;
+
+use schema::is_free;
 use serde_json::Value;
 use stage_model::show::{Fields, shorten};
 use stage_model::{Failure, Result, refuse, suggest};

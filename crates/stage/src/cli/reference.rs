@@ -1,7 +1,7 @@
 //! The tool reference, written from the registry. A test keeps the copy in the docs current.
 
-use crate::schema;
-use crate::tool::Tool;
+use crate::parameters::schema;
+use crate::tools::Tool;
 use serde_json::Value;
 use stage_wire::tools::Effect;
 use std::fmt::Write;

@@ -1,11 +1,9 @@
 //! The program's end of a connection to a probe.
 
-use crate::caller::Caller;
-use crate::{games, remote};
-use stage_home::game_dir::{GameDir, LastFrame, Record};
+use stage_home::game_dir::{GameDir, Record};
 use stage_model::Failure;
 use stage_wire::framing;
-use stage_wire::message::{Call, Hello, MAX_CONNECTIONS, PROTOCOL, Reply, Request, Response, TIME_TO_QUIT};
+use stage_wire::message::{Call, Hello, PROTOCOL, Reply, Request, Response};
 use std::io;
 use std::net::{SocketAddr, TcpStream};
 use std::time::Duration;
@@ -45,8 +43,7 @@ impl Connection {
         if record.protocol != PROTOCOL {
             return Err(Trouble::OtherVersion);
         }
-        // A remote game's key is never written down.
-        let key = if remote::is_remote(game) { stage_wire::remote::key().unwrap_or_default() } else { record.key };
+        let key = if game.is_remote() { stage_wire::remote::key().unwrap_or_default() } else { record.key };
         Ok(Self { game: game.clone(), stream: dial(&record.address, SILENCE, &hello(key))? })
     }
 
@@ -78,30 +75,6 @@ impl Connection {
                 }
                 Response::Progress { .. } => {}
             }
-        }
-    }
-}
-
-impl Trouble {
-    pub fn explain(self, caller: &Caller, game: &GameDir) -> Failure {
-        let id = game.id();
-        let is_leaving = || game.read::<LastFrame>().is_some();
-        let (was_leaving, time_to_die) =
-            if is_leaving() { (true, TIME_TO_QUIT) } else { (false, Duration::from_secs(1)) };
-        let is_over = || !game.is_alive() || (was_leaving && !is_leaving());
-        match self {
-            Trouble::OtherVersion => {
-                Failure::new(format!("Game {id} was started by another version of Stage. Start it again."))
-            }
-            Trouble::Io(error) if framing::timed_out(&error) => {
-                Failure::new(format!("Game {id} is stalled: its whole process is suspended. game stop still works."))
-            }
-            // A dying process closes its sockets a moment before its end is known.
-            _ if games::wait_until(time_to_die, is_over) && !game.is_alive() => games::ending::ended(caller, game),
-            Trouble::Starting => Failure::new(format!("Game {id} is still starting. Call again.")),
-            Trouble::Io(error) => Failure::new(format!(
-                "Game {id} dropped the connection ({error}); it may be restarting, or have {MAX_CONNECTIONS} already. Call again."
-            )),
         }
     }
 }

@@ -1,11 +1,11 @@
 //! Which game a call means.
 
-use super::ending::told_mark;
-use super::{age, how_to_start, roll_call, sort_out, survey};
-use crate::caller::Caller;
-use crate::remote;
-use stage_home::Home;
+use super::caller::Caller;
+use super::games::{how_to_start, is_of, roll_call, sort_out, survey};
+use super::no_answer::told_mark;
+use super::remote;
 use stage_home::game_dir::GameDir;
+use stage_home::{Home, age};
 use stage_model::{Failure, Result, fail, suggest};
 use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
@@ -47,10 +47,6 @@ pub fn pick(caller: &Caller, id: Option<&str>, project: Option<&str>, intent: In
     Ok(choice)
 }
 
-pub fn is_of(game: &GameDir, project: &Path) -> bool {
-    game.project().and_then(|path| dunce::canonicalize(path).ok()).is_some_and(|path| path == project)
-}
-
 fn named(home: &Home, id: &str) -> Result<GameDir> {
     let among = |games: Vec<GameDir>| games.into_iter().find(|game| game.id() == id);
     among(home.games()).or_else(|| among(remote::attach(home))).ok_or_else(|| {
@@ -76,7 +72,7 @@ fn implied(caller: &Caller, intent: Intent) -> Result<Choice> {
     let here: LazyCell<Vec<PathBuf>, _> = LazyCell::new(|| caller.workspace().projects());
     let is_here = |game: &GameDir| here.iter().any(|project| is_of(game, project));
     // An address in the environment names its game.
-    let is_own = |game: &GameDir| caller.has_launched(game) || is_here(game) || remote::is_remote(game);
+    let is_own = |game: &GameDir| caller.has_launched(game) || is_here(game) || game.is_remote();
     let ((running, rest), last) = (roll_call(&caller.home), caller.memory().last_game.clone());
     if let [only] = &running[..]
         && Some(only.id()) == last
@@ -91,7 +87,7 @@ fn implied(caller: &Caller, intent: Intent) -> Result<Choice> {
     // A crash must not be papered over by an answer from some other project's game.
     let is_newer = |other: &GameDir, game: &GameDir| age(&other.path().join("alive")) < age(game.path());
     let crashed = own_ended.filter(|(game, exit)| {
-        let is_news = exit.crashed && !told_mark(caller, game).exists();
+        let is_news = exit.crashed && !told_mark(&caller.name, game).exists();
         is_news && local.is_empty() && !running.iter().any(|other| is_newer(other, game))
     });
     let own = if local.is_empty() { running.iter().filter(|game| is_own(game)).cloned().collect() } else { local };
