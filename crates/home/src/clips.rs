@@ -2,13 +2,13 @@
 
 use crate::game_dir::GameDir;
 use crate::home::Home;
-use crate::replace::write_atomically;
+use crate::replace::{FileKind, write_atomically, write_beside};
 use stage_model::recording::{Clip, Recording, SIGNATURE};
 use stage_model::show::shorten;
 use stage_model::{Doing, Failure, Result, fail, refuse, suggest};
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::{ErrorKind, Read, Write};
+use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 const EXTENSION: &str = "stageclip";
@@ -74,14 +74,14 @@ impl Clips<'_> {
             refuse!("A clip's name is up to 100 letters, digits, spaces, _ and -, not {:?}.", shorten(name, 40));
         }
         let (folder, taken) = (self.folder(shelf)?, self.list()?);
-        let mut file = tempfile::NamedTempFile::new_in(&folder).doing("save the clip")?;
-        file.write_all(&clip.encode()).and_then(|()| file.as_file().sync_all()).doing("save the clip")?;
+        let mut file =
+            write_beside(&folder.join(name), &clip.encode(), FileKind::PrivateLasting).doing("save the clip")?;
         let mut free = name.to_string();
         for number in 2.. {
             if taken.iter().all(|clip| clip.name != free) {
                 match file.persist_noclobber(folder.join(format!("{free}.{EXTENSION}"))) {
                     // Another caller took the name meanwhile.
-                    Err(refusal) if refusal.error.kind() == ErrorKind::AlreadyExists => file = refusal.file,
+                    Err(refusal) if refusal.error.kind() == ErrorKind::AlreadyExists => file = refusal.path,
                     outcome => {
                         outcome.doing("save the clip")?;
                         break;

@@ -1,10 +1,10 @@
 //! Replaces files whole, and all of them or none.
 
 use std::fs;
-use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
+use stage_home::replace::{FileKind, write_beside};
 use tempfile::TempPath;
 
 /// One file's content as it was read, and what is to replace it.
@@ -16,19 +16,10 @@ pub struct Replacement {
 }
 
 impl Replacement {
-    /// Writes `text` beside the file, so that a rename can put it in place whole. It is closed, as an edit may
-    /// change more files than a process can hold open.
     fn write_beside(&self, text: &str) -> Result<TempPath> {
         let folder = self.disk.parent().context("no folder")?;
         fs::create_dir_all(folder)?;
-        let mut file = tempfile::Builder::new().prefix(".stage-").make_in(folder, |path| fs::File::create_new(path))?;
-        if let Ok(about) = fs::metadata(&self.disk) {
-            ensure!(!about.permissions().readonly(), "it is read-only");
-            file.as_file().set_permissions(about.permissions())?;
-        }
-        file.write_all(text.as_bytes())?;
-        file.as_file().sync_data()?;
-        Ok(file.into_temp_path())
+        Ok(write_beside(&self.disk, text.as_bytes(), FileKind::Edited)?)
     }
 
     fn put(&self, file: TempPath) -> Result<()> {
