@@ -2,9 +2,10 @@
 
 mod roots;
 
-use crate::caller::Caller;
-use crate::tool::{Effect, Tool};
-use crate::{reply, schema, tools};
+use crate::client::caller::Caller;
+use crate::parameters::schema;
+use crate::reply;
+use crate::tools::{self, Tool};
 use base64::Engine;
 use rmcp::model::{
     self, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
@@ -14,11 +15,12 @@ use rmcp::service::{NotificationContext, RequestContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use roots::Roots;
 use stage_model::{Doing, Result, suggest};
+use stage_wire::tools::Effect;
 use std::cell::Cell;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-const INSTRUCTIONS: &str = include_str!("instructions.txt");
+const INSTRUCTIONS: &str = include_str!("mcp/instructions.txt");
 /// Gemini CLI adds this to every tool for its own scheduler, and passes it on.
 const CLIENT_ARGUMENT: &str = "wait_for_previous";
 
@@ -48,9 +50,10 @@ pub fn serve(read_only: bool) -> Result<()> {
 }
 
 fn advertise(tool: &Tool, read_only: bool) -> model::Tool {
-    let reads = read_only || tool.effect == Effect::Reads;
-    let annotations = ToolAnnotations::new().read_only(reads).destructive(!reads && tool.destructive).open_world(false);
-    model::Tool::new(tool.name, tool.description, schema::advertised(tool.schema(read_only)))
+    let reads = read_only || tool.about.effect == Effect::Reads;
+    let is_destructive = matches!(tool.about.effect, Effect::Changes { destructive: true, .. });
+    let annotations = ToolAnnotations::new().read_only(reads).destructive(!reads && is_destructive).open_world(false);
+    model::Tool::new(tool.about.name, tool.about.description, schema::advertised(tool.schema(read_only)))
         .with_annotations(annotations)
 }
 
@@ -80,8 +83,8 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let Some(place) = self.tools.iter().position(|tool| tool.name == request.name) else {
-            let message = suggest::unknown("tool", &request.name, self.tools.iter().map(|tool| tool.name));
+        let Some(place) = self.tools.iter().position(|tool| tool.about.name == request.name) else {
+            let message = suggest::unknown("tool", &request.name, self.tools.iter().map(|tool| tool.about.name));
             return Ok(CallToolResult::error(vec![ContentBlock::text(message)]).into());
         };
         // Not every client says when it moves, so a call that may pick a project asks again.

@@ -1,5 +1,8 @@
 //! A Godot project on disk, and the few settings that a launch depends on.
 
+pub mod godot;
+pub mod workspace;
+
 use stage_director::Settings;
 use stage_model::{Doing, Result, fail, suggest};
 use std::path::{Path, PathBuf};
@@ -49,7 +52,7 @@ impl Project {
 
     /// The files that Godot's own scan would see, each with its `res://` path.
     pub fn files(&self) -> impl Iterator<Item = (String, PathBuf)> {
-        stage_wire::project_files::walk(&self.root)
+        stage_home::project_files::walk(&self.root)
     }
 
     /// The scene to start, as Godot takes it.

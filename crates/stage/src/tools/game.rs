@@ -1,19 +1,28 @@
-use crate::games::{self, Games};
+use super::tool::Tool;
+use crate::client::call::Call;
+use crate::client::caller::Caller;
+use crate::client::games::{self, Games};
+use crate::client::{no_answer, remote};
 use crate::launch::{self, Options, Player, stopping};
-use crate::reply::{self, Format, Reply};
-use crate::tool::{Call, Tool};
+use crate::reply::{self, Reply};
 use schemars::JsonSchema;
 use serde::Deserialize;
+use stage_home::game_dir::{GameDir, Record, StopRequest};
 use stage_model::draft::Draft;
 use stage_model::show::Fields;
 use stage_model::{Result, fields};
-use stage_wire::game_dir::{GameDir, Record, StopRequest};
 use stage_wire::message::{self as wire, Answer};
+use stage_wire::tools::looking::Format;
+use stage_wire::tools::{About, DEFAULT_BUDGET, Effect};
 
 pub fn tool() -> Tool {
-    Tool::new("game", "Launch, list, check, stop or restart games. Needs no change to the project; restart picks up edits.", run)
-        .changes(&["list", "status"])
-        .destructive()
+    let about = About {
+        name: "game",
+        description: "Launch, list, check, stop or restart games. Needs no change to the project; restart picks up edits.",
+        default_budget: DEFAULT_BUDGET,
+        effect: Effect::Changes { except: &["list", "status"], destructive: true },
+    };
+    Tool::new(about, run)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -52,7 +61,7 @@ fn run(call: &Call, Params { action, options, force }: Params) -> Result<Reply> 
         Action::Stop => {
             let game = pick()?;
             if !game.is_alive() {
-                return Err(games::ending::ended(call.caller, &game));
+                return Err(no_answer::ended(&call.caller.name, &game));
             }
             let mut head = fields! { "game": game.id(), "stopped": true };
             head.extend(stopping::stop(call, &game, StopRequest { force, restart: None })?);
@@ -74,18 +83,24 @@ fn list(call: &Call) -> Reply {
     if let Some((game, exit)) = ended.first().filter(|(_, exit)| exit.crashed) {
         draft.push("ended", fields! { "game": game.id(), "project": exit.project, "how": exit.how });
     }
-    crate::remote::troubles().into_iter().for_each(|trouble| draft.push("unreached", trouble));
+    remote::troubles().into_iter().for_each(|trouble| draft.push("unreached", trouble));
     reply::fit_draft(call.budget, &draft)
 }
 
-fn row(caller: &crate::caller::Caller, game: &GameDir) -> Fields {
-    let mut row = fields! { "game": game.id(), "project": game.project(), "pid": game.read::<Record>().map(|record| record.pid) };
+fn row(caller: &Caller, game: &GameDir) -> Fields {
+    let mut row =
+        fields! { "game": game.id(), "project": game.project(), "pid": game.read::<Record>().map(|record| record.pid) };
     row.extend(games::origin(game));
     match caller.ask(game, 0, wire::Call::Status, &|_, _| true) {
         Ok(heard) => {
             row.insert("frame".into(), heard.frame.into());
             if let Answer::Draft(status) = heard.answer {
-                row.extend(status.head.into_iter().filter(|(name, _)| ["scene", "frozen", "args", "features", "peer"].contains(&name.as_str())));
+                row.extend(
+                    status
+                        .head
+                        .into_iter()
+                        .filter(|(name, _)| ["scene", "frozen", "args", "features", "peer"].contains(&name.as_str())),
+                );
             }
         }
         Err(failure) => drop(row.insert("trouble".into(), failure.message.into())),
