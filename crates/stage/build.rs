@@ -52,6 +52,7 @@ fn build_probe(out: &Path) -> PathBuf {
     ]);
     cargo.arg("--target-dir").arg(&target_dir).env("CARGO_BUILD_BUILD_DIR", &target_dir);
     if variable("OPT_LEVEL") == "0" {
+        cargo.args(["--features", "test-panics"]);
         for name in CRATES {
             for setting in ["opt-level=0", "incremental=true"] {
                 cargo.arg("--config").arg(format!("profile.release.package.stage-{name}.{setting}"));

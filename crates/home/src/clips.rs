@@ -3,13 +3,14 @@
 use crate::game_dir::GameDir;
 use crate::home::Home;
 use crate::replace::{FileKind, write_atomically, write_beside};
-use stage_model::recording::{Clip, Recording, SIGNATURE};
+use stage_model::recording::{Clip, Recording, SIGNATURE, SavedFile};
 use stage_model::show::shorten;
 use stage_model::{Doing, Failure, Result, fail, refuse, suggest};
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 const EXTENSION: &str = "stageclip";
 /// The oldest automatic clips go when all of them take more than this.
@@ -113,7 +114,10 @@ impl Clips<'_> {
             parts.filter_map(|file| read(&file.path()).ok()).flat_map(|part| part.recording.chunks).collect();
         chunks.sort_by_key(|chunk| chunk.first_tick);
         // A recording has no gaps, and its end matters most.
-        clip.recording.chunks = chunks.chunk_by(|earlier, later| later.follows(earlier)).last()?.to_vec();
+        let mut runs = chunks.chunk_by(|earlier, later| later.follows(earlier)).rev();
+        clip.recording.chunks =
+            runs.find_map(|run| Some(run[run.iter().position(|chunk| chunk.has_whole_tree())?..].to_vec()))?;
+        clip.saves = read(&game.journal().join(SAVES)).map(|part| part.saves).unwrap_or_default();
         self.save(&clip, Shelf::Automatic, name, false).ok()
     }
 }
@@ -144,6 +148,7 @@ pub fn read(path: &Path) -> Result<Clip> {
 }
 
 const ABOUT: &str = "about";
+const SAVES: &str = "saves";
 
 /// Mirrors a recording on disk, one file for each chunk, writing only what is new.
 pub struct Journal {
@@ -159,7 +164,11 @@ impl Journal {
         Ok(Self { folder: game.journal(), written: BTreeMap::new() })
     }
 
-    /// `about` is a clip without a recording.
+    pub fn write_saves(&self, saves: &Arc<[SavedFile]>) -> Result<()> {
+        write_atomically(&self.folder.join(SAVES), &Clip { saves: saves.clone(), ..Clip::default() }.encode())
+    }
+
+    /// `about` is a clip without a recording or saves.
     pub fn write_about(&self, about: &Clip) -> Result<()> {
         write_atomically(&self.folder.join(ABOUT), &about.encode())
     }

@@ -7,6 +7,7 @@ mod home;
 pub mod log_file;
 pub mod project_files;
 pub mod replace;
+pub mod saves;
 pub mod transcript;
 
 pub use hash::{hash, path_hash, text_hash};

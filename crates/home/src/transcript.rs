@@ -23,6 +23,7 @@ pub struct Transcript {
     pub engine_args: Option<Vec<String>>,
     /// It began with the player's saved games, which a scenario does not have.
     pub had_saves: bool,
+    pub start: Start,
     /// Why a replay can only be approximate.
     pub doubts: BTreeSet<String>,
     /// Kept as JSON: a game copies and stores them all twice a second.
@@ -30,6 +31,19 @@ pub struct Transcript {
     /// Of all acts so far, kept or not.
     #[serde(skip)]
     bytes: usize,
+}
+
+/// What the game found when it started. All is empty in a clip of version 1 or 2.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Start {
+    pub unix_seconds: f64,
+    pub godot: String,
+    /// Its size, unless the game ran headless.
+    pub window: Option<[i32; 2]>,
+    pub physics_rate: u32,
+    /// Whether the clip's saves are all that `user://` held.
+    pub has_all_saves: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

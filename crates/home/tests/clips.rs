@@ -3,25 +3,15 @@
 use stage_home::Home;
 use stage_home::clips::{self, Clips, Journal, Shelf};
 use stage_model::frame::Change;
-use stage_model::node::{Family, Kind, Node, ROOT, Role, Space};
-use stage_model::recording::{Clip, Recorder, Recording, Step};
+use stage_model::node::{Kind, Node, ROOT, Role};
+use stage_model::recording::{Clip, Recorder, Recording, SavedFile, Update};
 use std::fs;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 /// Three chunks of a game that is only a root.
 fn recording() -> Recording {
-    let kind = Kind {
-        class: "Window".into(),
-        script: None,
-        class_name: None,
-        lineage: vec![],
-        space: Space::Nowhere,
-        family: Family::Other,
-        readouts: vec![],
-        variables: vec![],
-        signals: vec![],
-    };
+    let kind = Kind { class: "Window".into(), ..Kind::default() };
     let root = Node {
         serial: 1,
         name: "root".into(),
@@ -33,10 +23,10 @@ fn recording() -> Recording {
         surface: ROOT,
     };
     let (mut recorder, mut changes) =
-        (Recorder::new(usize::MAX), vec![Change::Kind(kind.into()), Change::Node(ROOT, root)]);
+        (Recorder::new(usize::MAX), vec![Change::Kind(0, kind.into()), Change::Node(ROOT, root)]);
     (1..=4200)
-        .for_each(|tick| recorder.record(Step { tick, changes: std::mem::take(&mut changes), ..Step::default() }));
-    recorder.recording()
+        .for_each(|tick| recorder.record(Update { tick, changes: std::mem::take(&mut changes), ..Update::default() }));
+    recorder.recording().packed()
 }
 
 #[test]
@@ -62,12 +52,14 @@ fn a_damaged_journal_gives_an_unbroken_clip_of_its_latest_part() {
             (harm > 1).then(|| chunk.clone())
         });
         let whole: Vec<_> = whole.collect();
-        let latest = whole.split(Option::is_none).rfind(|run| !run.is_empty());
+        let from_whole_tree = |run: &[Option<_>]| {
+            let run: Vec<std::sync::Arc<stage_model::recording::Chunk>> = run.iter().flatten().cloned().collect();
+            Some(run[run.iter().position(|chunk| chunk.has_whole_tree())?..].to_vec())
+        };
+        let latest = whole.split(Option::is_none).rev().find_map(from_whole_tree);
         let salvaged = Clips(&home).salvage(&game, "crash").map(|clip| clips::read(&clip.path).unwrap().recording);
         assert!(salvaged.iter().all(|recording| recording.frame_at(None).is_ok()));
-        assert!(
-            salvaged.map(|recording| recording.chunks) == latest.map(|run| run.iter().flatten().cloned().collect())
-        );
+        assert!(salvaged.map(|recording| recording.chunks) == latest);
     }
 }
 
@@ -84,4 +76,26 @@ fn saves_at_one_moment_each_get_a_name_and_clear_what_a_killed_one_left() {
     });
     assert!(Clips(&home).list().unwrap().len() == 8 && !left.exists());
     assert!(Clips(&home).save(&clip, Shelf::Saved, "same", true).is_err());
+}
+
+#[test]
+fn a_crash_clip_has_all_the_saves_of_the_start_or_none() {
+    let folder = tempfile::tempdir().unwrap();
+    let (home, user) = (Home::at(folder.path().join("home")), folder.path().join("user"));
+    for file in ["slots/1.sav", "logs/godot.log", "slots/logs"] {
+        fs::create_dir_all(user.join(file).parent().unwrap()).unwrap();
+        fs::write(user.join(file), file).unwrap();
+    }
+    let game = home.new_game(Path::new("game")).unwrap();
+    let mut journal = Journal::create(&game).unwrap();
+    journal.write_saves(&stage_home::saves::read(&user).unwrap().into()).unwrap();
+    journal.write(&recording()).and_then(|()| journal.write_about(&Clip::default())).unwrap();
+    let clip = clips::read(&Clips(&home).salvage(&game, "crash").unwrap().path).unwrap();
+    assert_eq!(
+        *clip.saves,
+        ["slots/1.sav", "slots/logs"].map(|path| SavedFile { path: path.into(), bytes: path.into() })
+    );
+
+    fs::write(user.join("world"), vec![0; 9 << 20]).unwrap();
+    assert_eq!(stage_home::saves::read(&user), None);
 }

@@ -88,12 +88,16 @@ impl Condition {
 
     /// The paths of the properties that it reads.
     pub fn paths(&self) -> impl Iterator<Item = &[String]> {
-        self.operands.iter().filter_map(|operand| if let Operand::Property(_, path) = operand { Some(&path[..]) } else { None })
+        self.operands
+            .iter()
+            .filter_map(|operand| if let Operand::Property(_, path) = operand { Some(&path[..]) } else { None })
     }
 
     /// The groups that it counts.
     pub fn groups(&self) -> impl Iterator<Item = &str> {
-        self.operands.iter().filter_map(|operand| if let Operand::Count(group) = operand { Some(group.as_str()) } else { None })
+        self.operands
+            .iter()
+            .filter_map(|operand| if let Operand::Count(group) = operand { Some(group.as_str()) } else { None })
     }
 
     pub fn has_distance(&self) -> bool {

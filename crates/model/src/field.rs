@@ -34,7 +34,8 @@ fn read_state<'a>(frame: &Frame, id: NodeId, path: &'a [String]) -> Option<(Valu
 pub fn scalar<'a, 'p>(frame: &'a Frame, id: NodeId, path: &'p [String]) -> Option<(&'a Scalar, &'p [String])> {
     let (kind, state) = (frame.kind(id), frame.states.get(id)?);
     let named = |path: &'p [String]| {
-        let length = |name: &str| Some(name.split('.').count()).filter(|length| name.split('.').eq(path.iter().take(*length)));
+        let length =
+            |name: &str| Some(name.split('.').count()).filter(|length| name.split('.').eq(path.iter().take(*length)));
         let found = kind.value_names().enumerate().filter_map(|(place, name)| Some((Reverse(length(name)?), place)));
         found.min().map(|(Reverse(length), place)| (place, &path[length..]))
     };

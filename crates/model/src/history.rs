@@ -72,7 +72,9 @@ fn starts_any<'a>(paths: impl Iterator<Item = &'a [String]>) -> Box<dyn Fn(&str)
     let starts: Vec<String> = paths.flat_map(|path| path.iter().take(2).cloned()).collect();
     // `value` stands for whatever a control shows, and names with a space are the frame's own notes.
     let needs_all = starts.iter().any(|start| start == "value");
-    Box::new(move |name| needs_all || name.contains(' ') || starts.iter().any(|it| name.split([':', '.']).next() == Some(it)))
+    Box::new(move |name| {
+        needs_all || name.contains(' ') || starts.iter().any(|it| name.split([':', '.']).next() == Some(it))
+    })
 }
 
 /// The error for a reference that named no node in any of these ticks.

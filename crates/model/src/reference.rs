@@ -205,6 +205,11 @@ impl Binding {
         self.absent_in.is_some()
     }
 
+    /// The node that it last named, if that is still in the frame.
+    pub fn last_node(&self, frame: &Frame) -> Option<NodeId> {
+        self.bound.filter(|(id, serial)| frame.holds(*id, *serial)).map(|(id, _)| id)
+    }
+
     /// Of the node that it names or last named.
     pub fn last_serial(&self) -> Option<u64> {
         self.bound.map(|(_, serial)| serial)

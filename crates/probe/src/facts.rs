@@ -2,20 +2,42 @@
 
 use crate::game::Game;
 use crate::{enums, listeners, properties, property_path, values};
+use godot::prelude::*;
 use serde_json::Value;
 use stage_model::condition::Facts;
 use stage_model::estimate::allowance;
 use stage_model::frame::{Change, Frame};
 use stage_model::node::NodeId;
 use stage_model::perspective::Spot;
+use stage_model::state::Scalar;
 use stage_model::{Failure, Result, event, field, suggest};
 
+/// Some thousands of numbers.
+const WHOLE_VALUE_TOKENS: usize = 20_000;
+
 impl Game {
-    /// A property as the engine has it now, whatever a frame holds.
+    fn engine_value(&self, id: NodeId, path: &[String]) -> Result<Variant> {
+        let found = property_path::read(&self.index, self.index.node(id), path);
+        Ok(found.map_err(|failure| Failure::new(format!("{}: {failure}", self.index.frame.path(id))))?.value)
+    }
+
+    /// A property as the engine has it now, whatever a frame holds; a large one shortened.
     pub fn read_property(&self, id: NodeId, path: &[String]) -> Result<Value> {
-        let found = property_path::read(&self.index, self.index.node(id), path)
-            .map_err(|failure| Failure::new(format!("{}: {failure}", self.index.frame.path(id))))?;
-        Ok(values::read(&self.index, &found.value, allowance::CONDITION_VALUE))
+        Ok(values::read(&self.index, &self.engine_value(id, path)?, allowance::CONDITION_VALUE))
+    }
+
+    /// A condition on the start of a value would come out wrong.
+    fn read_whole(&self, id: NodeId, path: &[String]) -> Result<Value> {
+        let readout = self.index.facts(id).readouts.iter().find(|it| it.costly && path == [it.property]);
+        let value = readout.map_or_else(|| self.engine_value(id, path), |it| Ok(it.read(self.index.node(id))))?;
+        match value.get_type() {
+            VariantType::STRING | VariantType::STRING_NAME => Ok(value.stringify().to_string().into()),
+            VariantType::OBJECT => Ok(values::read(&self.index, &value, allowance::CONDITION_VALUE)),
+            _ => values::read_whole(&self.index, &value, WHOLE_VALUE_TOKENS).ok_or_else(|| {
+                let (node, name) = (self.index.frame.path(id), path.join("."));
+                Failure::new(format!("{node}: {name} is too large to read on every tick. Name one item of it."))
+            }),
+        }
     }
 }
 
@@ -27,10 +49,14 @@ impl Facts for Game {
     /// The frame is asked first, so that a name means here what it means in a search of the recording.
     fn property(&mut self, id: NodeId, path: &[String]) -> Result<Value> {
         self.index.sample_now(id);
-        let shortened = |value: &Value| value.as_str().is_some_and(|text| text.ends_with('…'));
-        field::read(&self.index.frame, id, path)
-            .filter(|value| !shortened(value))
-            .map_or_else(|| self.read_property(id, path), Ok)
+        let frame = &self.index.frame;
+        let is_whole = match field::scalar(frame, id, path) {
+            Some((Scalar::TextHead(_), _)) => false,
+            // What a watch recorded may have been shortened.
+            Some((Scalar::Absent, _)) | None => !frame.watched_of(id).any(|(_, value)| value.to_string().contains('…')),
+            Some(_) => true,
+        };
+        is_whole.then(|| field::read(frame, id, path)).flatten().map_or_else(|| self.read_whole(id, path), Ok)
     }
 
     fn enum_number(&mut self, id: NodeId, path: &[String], name: &str) -> Result<Option<i64>> {
@@ -47,10 +73,10 @@ impl Facts for Game {
     }
 
     fn listen(&mut self, id: NodeId, signal: &str) -> Result<()> {
-        let (node, serial) = (self.index.node(id), self.index.frame.node(id).serial);
+        let node = self.index.node(id);
         let usual =
             self.shared.recorder.is_on() && self.index.frame.kind(id).signals.iter().any(|usual| usual == signal);
-        if usual || self.index.frame.watched.contains_key(&(serial, event::listened(signal))) {
+        if usual || self.index.frame.watched.contains_key(&(id, event::listened(signal))) {
             return Ok(());
         }
         if !node.has_signal(signal) {
@@ -63,11 +89,11 @@ impl Facts for Game {
             )));
         }
         listeners::listen(node, signal);
-        self.index.change(Change::Watched { serial, property: event::listened(signal), value: Some("true".into()) });
+        self.index.change(Change::Watched { id, property: event::listened(signal), value: Some("true".into()) });
         Ok(())
     }
 
-    fn emitted(&self, serial: u64, signal: &str) -> bool {
+    fn emitted(&mut self, serial: u64, signal: &str) -> bool {
         self.listeners.emitted.iter().any(|(emitter, name)| *emitter == serial && **name == *signal)
     }
 }

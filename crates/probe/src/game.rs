@@ -7,7 +7,7 @@ use crate::display::Display;
 use crate::hands::Hands;
 use crate::index::Index;
 use crate::listeners::Listeners;
-use crate::mailbox::{self, Inbox, Job};
+use crate::mailbox::{Inbox, Job};
 use crate::shared::Shared;
 use crate::step::Step;
 use crate::unsupported::signals::overhear;
@@ -72,6 +72,9 @@ pub fn root_of(tree: &Gd<SceneTree>) -> Gd<Window> {
 impl Game {
     pub fn new(shared: &'static Shared, tree: Gd<SceneTree>, inbox: Inbox) -> Self {
         overhear(&tree, "physics_frame", |_| with(Game::begin_tick));
+        if shared.recorder.is_on() {
+            overhear(&tree, "node_added", crate::listeners::listen_on_entry);
+        }
         let clock = Clock::new(shared.launch.as_ref().is_some_and(|launch| launch.own_clock));
         Self {
             shared,
@@ -117,7 +120,7 @@ impl Game {
         self.clock.end_frame(self.step.is_some());
         // Or a step would run on unwatched, and no call be answered again.
         if catch_unwind(AssertUnwindSafe(|| self.look_at_frame())).is_err() {
-            self.abandon_step(mailbox::own_failure());
+            self.abandon_step(crate::panics::own_failure());
         }
         self.cost.probe_done();
         if self.shared.settled.get().is_none() && self.index.frame.tick >= TICKS_TO_SETTLE && !closing::is_quitting() {

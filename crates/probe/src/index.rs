@@ -8,6 +8,7 @@ mod followed;
 mod handle;
 mod journal;
 mod kinds;
+mod rebuild;
 mod roles;
 mod sample;
 mod verify;
@@ -16,6 +17,7 @@ mod views;
 pub use kinds::KindFacts;
 
 use crate::game::root_of;
+use crate::panics;
 use crate::shared::{Lock, Shared};
 use crate::unsupported::signals::{Emission, overhear};
 use compact_str::CompactString;
@@ -78,6 +80,9 @@ pub struct Index {
     surfaces: Vec<NodeId>,
     /// Those that the vocabulary has been told of.
     groups: FxHashSet<CompactString>,
+    /// How many of those had members when the others were last forgotten.
+    groups_in_use: usize,
+    reloads_seen: u64,
     children: Option<(u64, Arc<Children>)>,
     /// Epochs.
     measured_at: Option<u64>,
@@ -91,6 +96,7 @@ impl Index {
         overhear(&tree, "node_renamed", |emission| queue(Happened::Renamed, emission));
         overhear(&tree, "tree_changed", |_| MAYBE_REORDERED.store(true, Ordering::Relaxed));
         LazyLock::force(&verify::HEARS_OF_GROUPS);
+        crate::unsupported::reloads::start();
         Self {
             frame: Frame::default(),
             journal: Default::default(),
@@ -108,6 +114,8 @@ impl Index {
             still_from: Vec::new(),
             surfaces: Vec::new(),
             groups: FxHashSet::default(),
+            groups_in_use: 0,
+            reloads_seen: 0,
             children: None,
             measured_at: None,
         }
@@ -139,8 +147,19 @@ impl Index {
 
     pub fn sync(&mut self) {
         let queue = std::mem::take(&mut *QUEUE.lock());
+        let outcome = panics::contained(|| {
+            if !queue.is_empty() {
+                panics::test_point("sync", self.frame.tick);
+                self.work_in(&queue);
+                self.forget_old_groups();
+            }
+            self.follow_reloads();
+            Ok(())
+        });
+        if outcome.is_err() {
+            self.rebuild();
+        }
         if !queue.is_empty() {
-            self.work_in(&queue);
             direct::NODE_LEFT.store(!QUEUE.lock().is_empty(), Ordering::Relaxed);
         }
         let scene = self.tree.get_current_scene().and_then(|scene| self.id_of(scene.instance_id()));

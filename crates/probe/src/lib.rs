@@ -24,6 +24,7 @@ mod listeners;
 mod logger;
 mod mailbox;
 mod node_defaults;
+mod panics;
 mod physics;
 mod pointer;
 mod project_scan;

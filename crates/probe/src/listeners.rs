@@ -1,113 +1,73 @@
-//! Hears signals and contacts, and turns them into events.
+//! Turns signals and contacts into events.
+
+mod hearing;
+
+pub use hearing::{listen, listen_on_entry, usual_signals};
 
 use crate::index::{Index, direct};
-use crate::shared::Lock;
-use crate::unsupported::signals::{Emission, overhear};
 use crate::values;
-use godot::builtin::{AnyArray, AnyDictionary};
 use godot::classes::{CharacterBody2D, CharacterBody3D};
 use godot::prelude::*;
+use hearing::{Argument, CONTACTS, Ear, Plain};
+use rustc_hash::FxHashMap;
 use serde_json::Value;
 use stage_model::estimate::allowance;
 use stage_model::event::{Event, EventKind, Party};
 use stage_model::node::{Family, NodeId};
-use std::cell::RefCell;
 use std::sync::Arc;
 
-const CONTACTS: [&str; 4] = ["body_entered", "body_exited", "area_entered", "area_exited"];
-/// Signals heard between two frames beyond this are lost.
-const MAX_QUEUED: usize = 20_000;
-/// A quarter as many at each level further in.
-const ITEMS_PER_ARGUMENT: i64 = 16;
 /// A body that rests on something touches it only now and then; that is one contact.
 const SAME_CONTACT_TICKS: u64 = 30;
+/// So many signals of each name become events even in a full tick, since the rare one is what matters.
+const ALWAYS_NOTED: usize = 4;
 
-/// The engine's signals that are recorded for every node of a class.
-pub fn usual_signals(is_a: impl Fn(&str) -> bool) -> &'static [&'static str] {
-    match () {
-        _ if is_a("Area2D") || is_a("Area3D") => &CONTACTS,
-        _ if is_a("RigidBody2D") || is_a("RigidBody3D") => &CONTACTS[..2],
-        _ if is_a("BaseButton") => &["pressed", "toggled"],
-        _ => &[],
-    }
-}
-
-struct Ear {
-    node: InstanceId,
-    signal: Arc<str>,
-}
-
-enum Argument {
-    /// Held by id, so that hearing a signal keeps nothing alive.
-    Object(InstanceId),
-    Value(Variant),
-}
-
-thread_local! {
-    static HEARD: RefCell<Vec<(Ear, Vec<Argument>)>> = const { RefCell::new(Vec::new()) };
-}
-/// Their arguments cannot cross to the main thread.
-static HEARD_ON_OTHER_THREADS: Lock<Vec<Ear>> = Lock::new(Vec::new());
-
-/// The value as it is now, without anything that would keep an object of the game's alive.
-fn copy_of(value: &Variant, depth: usize) -> Variant {
-    let is_container = values::is_list(value) || value.get_type() == VariantType::DICTIONARY;
-    let size = if is_container { value.call("size", &[]).to::<i64>() } else { 0 };
-    match value.get_type() {
-        _ if size > ITEMS_PER_ARGUMENT >> (2 * depth) => format!("<{size} items>").to_variant(),
-        VariantType::ARRAY => value
-            .to::<AnyArray>()
-            .iter_shared()
-            .map(|item| copy_of(&item, depth + 1))
-            .collect::<VarArray>()
-            .to_variant(),
-        VariantType::DICTIONARY => {
-            let mut copy = VarDictionary::new();
-            for (key, item) in value.to::<AnyDictionary>().iter_shared() {
-                copy.set(&copy_of(&key, depth + 1), &copy_of(&item, depth + 1));
-            }
-            copy.to_variant()
-        }
-        _ if is_container => value.call("duplicate", &[]),
-        VariantType::CALLABLE => value.stringify().to_variant(),
-        VariantType::OBJECT => match value.try_to::<Gd<RefCounted>>() {
-            Ok(counted) => format!("<{}>", counted.get_class()).to_variant(),
-            Err(_) => value.clone(),
-        },
-        _ => value.clone(),
-    }
-}
-
-fn hear(Emission { emitter, signal, arguments }: Emission) {
-    if Gd::<Object>::try_from_instance_id(emitter).is_ok_and(|node| node.is_blocking_signals()) {
-        return;
-    }
-    let argument = |value: &&Variant| {
-        value.object_id_unchecked().map_or_else(|| Argument::Value(copy_of(value, 0)), Argument::Object)
-    };
-    let ear = Ear { node: emitter, signal: signal.clone() };
-    if godot::init::is_main_thread() {
-        HEARD.with_borrow_mut(|heard| {
-            heard.extend((heard.len() < MAX_QUEUED).then(|| (ear, arguments.iter().take(8).map(argument).collect())))
-        });
-    } else {
-        let mut heard = HEARD_ON_OTHER_THREADS.lock();
-        let has_room = heard.len() < MAX_QUEUED;
-        heard.extend(has_room.then_some(ear));
-    }
-}
-
-/// A signal whose parties were looked up while those that left in the same frame were still known.
+/// The signals since the last time, looked up while the nodes that left meanwhile were still known.
+#[derive(Default)]
 pub struct Heard {
+    known: Vec<Signal>,
+    /// Of nodes that have only just come.
+    of_newcomers: Vec<(Ear, Vec<Argument>)>,
+    count_by_name: FxHashMap<Arc<str>, usize>,
+    room: usize,
+    lost: usize,
+}
+
+struct Signal {
     emitter: InstanceId,
     serial: u64,
-    signal: Arc<str>,
+    name: Arc<str>,
     /// Missing where the tick has no room for its event.
     details: Option<(Party, Vec<Named>)>,
 }
 
 /// An argument, with the node that it is.
 type Named = (Argument, Option<Party>);
+
+impl Heard {
+    fn look_up(&mut self, signals: Vec<(Ear, Vec<Argument>)>, index: &Index) {
+        let with_party = |argument| match argument {
+            Argument::Plain(Plain::Object(instance)) => (argument, index.id_of(instance).map(|id| index.party(id))),
+            value => (value, None),
+        };
+        for (ear, arguments) in signals {
+            let Some(id) = index.id_of(ear.node) else {
+                self.of_newcomers.push((ear, arguments));
+                continue;
+            };
+            let count = self.count_by_name.entry(ear.signal.clone()).or_default();
+            *count += 1;
+            let details = (self.room > 0 || *count <= ALWAYS_NOTED)
+                .then(|| (index.party(id), arguments.into_iter().map(with_party).collect()));
+            self.room = self.room.saturating_sub(1);
+            self.known.push(Signal {
+                emitter: ear.node,
+                serial: index.frame.tag(id).serial,
+                name: ear.signal,
+                details,
+            });
+        }
+    }
+}
 
 enum Body {
     Flat(Gd<CharacterBody2D>),
@@ -134,12 +94,8 @@ pub struct Listeners {
 impl Drop for Listeners {
     fn drop(&mut self) {
         // Engine values must go while the engine is still there.
-        HEARD.with_borrow_mut(|heard| std::mem::forget(std::mem::take(heard)));
+        std::mem::forget(hearing::take());
     }
-}
-
-pub fn listen(node: &Gd<Node>, signal: &str) {
-    overhear(node, signal, hear);
 }
 
 impl Listeners {
@@ -153,28 +109,29 @@ impl Listeners {
         }
     }
 
-    pub fn take_heard(&mut self, index: &Index) -> Vec<Heard> {
-        let mut heard = HEARD.take();
-        heard.extend(HEARD_ON_OTHER_THREADS.lock().drain(..).map(|ear| (ear, Vec::new())));
-        let known = heard.into_iter().filter_map(|(ear, arguments)| Some((index.id_of(ear.node)?, ear, arguments)));
-        let with_party = |argument| match argument {
-            Argument::Object(instance) => (argument, index.id_of(instance).map(|id| index.party(id))),
-            value => (value, None),
-        };
-        let heard = known.enumerate().map(|(place, (id, Ear { node: emitter, signal }, arguments))| {
-            let details = (place < index.room_for_events())
-                .then(|| (index.party(id), arguments.into_iter().map(with_party).collect()));
-            Heard { emitter, serial: index.frame.node(id).serial, signal, details }
-        });
-        heard.collect()
+    pub fn take_heard(&mut self, index: &Index) -> Heard {
+        let (signals, lost) = hearing::take();
+        let mut heard = Heard { room: index.room_for_events(), lost, ..Heard::default() };
+        heard.look_up(signals, index);
+        heard
     }
 
-    pub fn note(&mut self, heard: Vec<Heard>, index: &mut Index) {
+    /// Once the index has the nodes that came meanwhile.
+    pub fn note(&mut self, mut heard: Heard, index: &mut Index) {
         let noted_before = index.event_count();
-        for Heard { emitter, serial, signal, details } in heard {
+        self.note_signals(std::mem::take(&mut heard.known), index);
+        index.put_first(noted_before);
+        let of_newcomers = std::mem::take(&mut heard.of_newcomers);
+        heard.look_up(of_newcomers, index);
+        self.note_signals(heard.known, index);
+        index.note_lost_events(heard.lost);
+    }
+
+    fn note_signals(&mut self, signals: Vec<Signal>, index: &mut Index) {
+        for Signal { emitter, serial, name: signal, details } in signals {
             self.emitted.push((serial, signal.clone()));
             let Some((node, arguments)) = details else {
-                index.note_lost_event();
+                index.note_lost_events(1);
                 continue;
             };
             let is_contact = CONTACTS.contains(&&*signal);
@@ -184,7 +141,8 @@ impl Listeners {
             for (argument, party) in arguments {
                 match argument {
                     Argument::Value(value) => args.push(values::read(index, &value, allowance::SIGNAL_ARGUMENT)),
-                    Argument::Object(instance) => {
+                    Argument::Plain(Plain::Json(value)) => args.push(value),
+                    Argument::Plain(Plain::Object(instance)) => {
                         parted_by_freeing |= index.id_of(instance).is_none();
                         let party = party.or_else(|| Some(index.party(index.id_of(instance)?)));
                         let class = || {
@@ -201,10 +159,9 @@ impl Listeners {
             }
             // What is freed leaves everything that it touched, which is no news.
             if !(signal.ends_with("_exited") && is_contact && parted_by_freeing) {
-                index.note(Event { node: Some(node), ..event });
+                index.note_anyway(Event { node: Some(node), ..event });
             }
         }
-        index.put_first(noted_before);
     }
 
     /// Character bodies have no signal for what they run into.

@@ -1,6 +1,7 @@
 //! How other threads get work done on the main thread, and learn that it is stuck.
 
 use crate::game::Game;
+use crate::panics::own_failure;
 use crate::shared::{Lock, Shared};
 use stage_model::{Failure, Result, fail};
 use stage_wire::message::{PROGRESS_INTERVAL, STALL};
@@ -22,11 +23,6 @@ pub fn patiently<T>(wait: impl FnOnce() -> T) -> T {
     let result = wait();
     IS_PATIENT.store(false, Ordering::Relaxed);
     result
-}
-
-/// After a panic.
-pub fn own_failure() -> Failure {
-    Failure::new("Stage failed inside the game. logs has the cause.")
 }
 
 type Work = Box<dyn FnOnce(&mut Game) + Send>;

@@ -11,7 +11,7 @@ pub type Reader = Box<dyn Fn() -> Variant>;
 pub struct Readout {
     pub class: &'static str,
     pub property: &'static str,
-    /// Too slow to read on every tick.
+    /// It takes as long to read as the whole text is, so a long one is not read on every tick.
     pub costly: bool,
     pub reader: fn(Gd<Node>) -> Reader,
 }

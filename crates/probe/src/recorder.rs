@@ -10,7 +10,7 @@ use stage_home::Home;
 use stage_home::clips::{Clips, Journal, Shelf, Stored};
 use stage_model::event::{Event, EventKind};
 use stage_model::history;
-use stage_model::recording::{self, Clip, Recording, Step};
+use stage_model::recording::{self, Clip, Recording, Update};
 use stage_model::{Doing, Result};
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
@@ -25,8 +25,8 @@ const KEPT_EVENTS: usize = 8192;
 
 pub struct Recorder {
     cap_bytes: usize,
-    /// Steps not yet encoded, and how much they hold.
-    backlog: Lock<(Vec<Step>, usize)>,
+    /// Updates not yet encoded, and how much they hold.
+    backlog: Lock<(Vec<Update>, usize)>,
     encoder: Lock<recording::Recorder>,
     /// The latest events, for deltas, and how many there have been.
     events: Lock<(VecDeque<Event>, u64)>,
@@ -51,8 +51,8 @@ impl Recorder {
 
     fn catch_up(&self) -> std::sync::MutexGuard<'_, recording::Recorder> {
         let mut encoder = self.encoder.lock();
-        let (steps, _) = std::mem::take(&mut *self.backlog.lock());
-        steps.into_iter().for_each(|step| encoder.record(step));
+        let (updates, _) = std::mem::take(&mut *self.backlog.lock());
+        updates.into_iter().for_each(|update| encoder.record(update));
         encoder
     }
 
@@ -88,13 +88,15 @@ pub fn start(shared: &'static Shared) -> Result<()> {
     let mut journal = Journal::create(&shared.dir)?;
     thread::spawn(move || {
         let (mut journalled_at, mut about) = (None::<Instant>, Clip::default());
+        journal.write_saves(&shared.saves).ok();
         loop {
             thread::sleep(ENCODE_INTERVAL);
             drop(shared.recorder.catch_up());
             if journalled_at.is_some_and(|at| at.elapsed() < JOURNAL_INTERVAL) {
                 continue;
             }
-            let (recording, now) = (shared.recorder.recording(), shared.clip(Recording::default()));
+            let (recording, now) =
+                (shared.recorder.recording(), Clip { saves: Default::default(), ..shared.clip(Recording::default()) });
             // A full disk loses the crash clip, and must not trouble the game.
             if !recording.chunks.is_empty()
                 && journal.write(&recording).is_ok()
@@ -114,6 +116,7 @@ impl Shared {
         let transcript = self.transcript.lock().clone();
         Clip {
             transcript: serde_json::to_string(&transcript).unwrap_or_default(),
+            saves: self.saves.clone(),
             vocabulary: (*self.vocabulary()).clone(),
             recording,
         }
@@ -174,10 +177,10 @@ impl Game {
                 .map(|figure| figure as u32)
         });
         let (changes, states, events) = (journal.changes, journal.states, journal.events);
-        let step =
-            Step { tick, time_ms: self.index.frame.time_ms, changes, states, events, figures, lag: lag.unwrap_or(0) };
+        let update =
+            Update { tick, time_ms: self.index.frame.time_ms, changes, states, events, figures, lag: lag.unwrap_or(0) };
         let mut backlog = recorder.backlog.lock();
-        backlog.0.push(step);
+        backlog.0.push(update);
         backlog.1 += size + 1;
         if backlog.1 > MAX_BACKLOG {
             drop(backlog);

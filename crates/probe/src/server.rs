@@ -140,7 +140,7 @@ impl Session {
         (self.budget, self.frame) = (budget, None);
         let shown_to_caller = budget > 0;
         let answer = catch_unwind(AssertUnwindSafe(|| calls::answer(self, call)));
-        let answer = answer.unwrap_or_else(|_| Err(crate::mailbox::own_failure()));
+        let answer = answer.unwrap_or_else(|_| Err(crate::panics::own_failure()));
         if answer.is_err() && crate::closing::has_ended() {
             // The caller then finds out how the game ended, which is the real cause.
             return Err(io::ErrorKind::BrokenPipe.into());

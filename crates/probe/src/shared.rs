@@ -10,8 +10,9 @@ use stage_home::log_file::LogFile;
 use stage_home::transcript::Transcript;
 use stage_model::filter::Vocabulary;
 use stage_model::log::Log;
+use stage_model::recording::SavedFile;
 use stage_model::{Failure, Result};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
@@ -28,6 +29,8 @@ pub struct Shared {
     pub cursors: Lock<Cursors>,
     pub recorder: Recorder,
     pub transcript: Lock<Transcript>,
+    /// `user://` as it was at the start.
+    pub saves: Arc<[SavedFile]>,
     vocabulary: Lock<Arc<Vocabulary>>,
     tick: AtomicU64,
 }
@@ -43,11 +46,16 @@ pub fn get() -> Option<&'static Shared> {
 }
 
 impl Shared {
-    pub fn new(dir: GameDir, launch: Option<Launch>, project: PathBuf, mailbox: Mailbox) -> Self {
+    pub fn new(dir: GameDir, launch: Option<Launch>, project: PathBuf, user_folder: &Path, mailbox: Mailbox) -> Self {
+        let recorder = Recorder::new();
+        let saves = recorder.is_on().then(|| stage_home::saves::read(user_folder)).flatten();
+        let mut transcript = Transcript::of(launch.as_ref(), &project);
+        transcript.start.has_all_saves = saves.is_some();
         Self {
             log: Lock::new((Log::default(), LogFile::create(dir.log()))),
-            recorder: Recorder::new(),
-            transcript: Lock::new(Transcript::of(launch.as_ref(), &project)),
+            recorder,
+            transcript: Lock::new(transcript),
+            saves: saves.unwrap_or_default().into(),
             dir,
             launch,
             project,

@@ -9,12 +9,13 @@ use crate::unsupported::methods::{Hook, intercept};
 use crate::unsupported::signals::overhear;
 use crate::unsupported::{self, require};
 use crate::{closing, project_scan, server};
-use godot::classes::{ClassDb, DisplayServer, Engine, Os, ProjectSettings, SceneTree, Script, Window};
+use godot::classes::{ClassDb, DisplayServer, Engine, Os, ProjectSettings, SceneTree, Script, Time, Window};
 use godot::prelude::*;
 use stage_home::Home;
 use stage_home::game_dir::{
     BOOT_SCRIPT, DATA_VARIABLE, EXTENSION_VARIABLE, GAME_DIR_VARIABLE, GameDir, Launch, RUN_VARIABLE, UserData,
 };
+use stage_home::transcript::Start;
 use stage_model::{Doing, Result};
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
@@ -60,7 +61,8 @@ fn start() -> Result<()> {
     let project = launch.as_ref().map_or(project, |launch| launch.project.clone());
     let (mailbox, inbox) = mailbox::new();
     INBOX.set(Some(inbox));
-    let shared = shared::install(Shared::new(dir, launch, project, mailbox));
+    let user_folder = PathBuf::from(Os::singleton().get_user_data_dir().to_string());
+    let shared = shared::install(Shared::new(dir, launch, project, &user_folder, mailbox));
     let logger = StageLogger::new_gd();
     Os::singleton().add_logger(&logger);
     LOGGER.set(Some(logger));
@@ -168,7 +170,15 @@ pub fn before_tree_starts() {
     if is_headless() {
         overhear(&game::root_of(&tree), "tree_entered", |root| give_its_size(Gd::from_instance_id(root.emitter)));
     }
+    note_start(&mut shared.transcript.lock().start, &game::root_of(&tree));
     game::install(Game::new(shared, tree, inbox));
+}
+
+fn note_start(start: &mut Start, root: &Gd<Window>) {
+    start.unix_seconds = Time::singleton().get_unix_time_from_system();
+    start.godot = Engine::singleton().get_version_info().get_or_nil("string").to_string();
+    start.window = (!is_headless()).then(|| root.get_size().to_array());
+    start.physics_rate = crate::clock::physics_rate();
 }
 
 pub fn is_headless() -> bool {

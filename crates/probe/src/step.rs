@@ -3,6 +3,7 @@
 use crate::calls::snapshot::capture;
 use crate::closing::is_quitting;
 use crate::game::Game;
+use crate::panics;
 use stage_home::transcript::Act;
 use stage_model::condition::{Condition, Verdict};
 use stage_model::frame::Frame;
@@ -54,7 +55,12 @@ impl Game {
         let mut step = self.step.take()?;
         let stepped = self.index.frame.tick - step.first_tick;
         step.progress.stepped.store(stepped, Ordering::Relaxed);
-        let verdict = step.until.as_mut().map(|until| until.evaluate(self));
+        let verdict = step.until.as_mut().map(|until| {
+            panics::contained(|| {
+                panics::test_point("until", self.index.frame.tick);
+                until.evaluate(self)
+            })
+        });
         let freed = || Some(step.until.as_ref()?.needed().find(|binding| binding.is_absent())?.reference.clone());
         let ending = match (verdict, freed()) {
             (Some(Ok(Verdict::Holds)), _) => Some(Ending::UntilMet),

@@ -8,6 +8,7 @@
 
 pub mod display_server;
 pub mod methods;
+pub mod reloads;
 pub mod signals;
 mod table;
 

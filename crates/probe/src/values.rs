@@ -27,7 +27,11 @@ pub fn scalar(value: &Variant) -> Scalar {
         Type::BOOL => Scalar::Bool(value.to()),
         Type::INT => Scalar::Int(value.to()),
         Type::FLOAT => Scalar::Float(value.to()),
-        Type::STRING | Type::STRING_NAME => Scalar::Text(text_head(&value.stringify(), SCALAR_TEXT_CHARS)),
+        Type::STRING | Type::STRING_NAME => {
+            let text = value.stringify();
+            let head = text.chars().iter().take(SCALAR_TEXT_CHARS).collect();
+            if text.len() > SCALAR_TEXT_CHARS { Scalar::TextHead(head) } else { Scalar::Text(head) }
+        }
         Type::VECTOR2 => Scalar::Vector2(value.to::<Vector2>().to_array()),
         Type::VECTOR3 => Scalar::Vector3(value.to::<Vector3>().to_array()),
         Type::VECTOR2I => Scalar::Vector2i(value.to::<Vector2i>().to_array()),
@@ -36,11 +40,13 @@ pub fn scalar(value: &Variant) -> Scalar {
     }
 }
 
-/// Whether the value is the scalar that it was; for short text, without making a copy.
+/// Whether the value is the scalar that it was; for text, without making a copy.
 pub fn is_still(known: &Scalar, value: &Variant) -> bool {
     match (known, value.get_type()) {
-        (Scalar::Text(known), Type::STRING) if known.len() < SCALAR_TEXT_CHARS => {
-            known.chars().eq(value.to::<GString>().chars().iter().copied())
+        (Scalar::Text(known), Type::STRING) => known.chars().eq(value.to::<GString>().chars().iter().copied()),
+        (Scalar::TextHead(known), Type::STRING) => {
+            let text = value.to::<GString>();
+            text.len() > SCALAR_TEXT_CHARS && known.chars().eq(text.chars()[..SCALAR_TEXT_CHARS].iter().copied())
         }
         _ => *known == scalar(value),
     }
@@ -99,6 +105,12 @@ struct Reader<'a> {
 /// A value in about `room` tokens at most.
 pub fn read(index: &Index, value: &Variant, room: usize) -> Value {
     Reader { index, room: room as isize, within: Vec::new() }.value(value)
+}
+
+/// The same, unless that is too little room.
+pub fn read_whole(index: &Index, value: &Variant, room: usize) -> Option<Value> {
+    let mut reader = Reader { index, room: room as isize, within: Vec::new() };
+    Some(reader.value(value)).filter(|_| reader.room > 0)
 }
 
 impl Reader<'_> {

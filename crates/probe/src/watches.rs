@@ -1,6 +1,7 @@
 //! Properties that are recorded, and conditions that are checked, on every tick.
 
 use crate::game::Game;
+use crate::panics;
 use serde_json::Value;
 use stage_model::condition::{Condition, Verdict};
 use stage_model::event::{Event, EventKind};
@@ -38,17 +39,11 @@ impl Watches {
 impl Watch {
     pub fn record(&mut self, game: &mut Game) -> Result<()> {
         let Some(binding) = &mut self.node else { return Ok(()) };
-        let before = binding.last_serial();
-        let id = binding.get(&game.index.frame)?;
-        if let Some(serial) = before.filter(|_| id.is_none() || binding.last_serial() != before) {
-            self.forget(game, serial);
-        }
-        let Some(id) = id else { return Ok(()) };
+        let Some(id) = binding.get(&game.index.frame)? else { return Ok(()) };
         game.index.pin(id);
-        let serial = game.index.frame.node(id).serial;
         for path in self.properties.iter().map(|property| field::split(property)) {
             // What a state holds is recorded already, and exactly.
-            let key = (serial, path.join(":"));
+            let key = (id, path.join(":"));
             if game.index.frame.kind(id).value_names().any(|name| *name == path[0])
                 && !game.index.frame.watched.contains_key(&key)
                 && field::read(&game.index.frame, id, &path).is_some()
@@ -57,21 +52,23 @@ impl Watch {
             }
             let value = game.read_property(id, &path)?;
             if game.index.frame.watched.get(&key) != Some(&value) {
-                game.index.change(Change::Watched { serial, property: key.1, value: Some(value.to_string()) });
+                game.index.change(Change::Watched { id, property: key.1, value: Some(value.to_string()) });
             }
         }
         Ok(())
     }
 
-    pub fn forget(&self, game: &mut Game, serial: u64) {
+    pub fn forget(&self, game: &mut Game) {
+        let Some(id) = self.node.as_ref().and_then(|binding| binding.last_node(&game.index.frame)) else { return };
         for property in self.properties.iter().map(|property| field::split(property).join(":")) {
-            if game.index.frame.watched.contains_key(&(serial, property.clone())) {
-                game.index.change(Change::Watched { serial, property, value: None });
+            if game.index.frame.watched.contains_key(&(id, property.clone())) {
+                game.index.change(Change::Watched { id, property, value: None });
             }
         }
     }
 
     fn check(&mut self, game: &mut Game) -> Result<()> {
+        panics::test_point("watch", game.index.frame.tick);
         self.record(game)?;
         let Some(condition) = self.condition.as_mut().filter(|_| self.fired_at.is_none()) else {
             return Ok(());
@@ -119,10 +116,10 @@ impl Game {
     pub fn check_watches(&mut self) {
         let mut watches = std::mem::take(&mut self.watches);
         for watch in &mut watches.list {
-            watch.trouble = watch.check(self).err().map(|failure| failure.message);
+            watch.trouble = panics::contained(|| watch.check(self)).err().map(|failure| failure.message);
         }
         // A fault in one shows when it is asked for.
-        watches.expectations.iter_mut().for_each(|condition| _ = condition.follow_signals(self));
+        watches.expectations.iter_mut().for_each(|condition| _ = panics::contained(|| condition.follow_signals(self)));
         self.watches = watches;
     }
 }

@@ -102,7 +102,8 @@ fn differs(moments: [&Moment; 2], ids: [NodeId; 2]) -> Option<Difference> {
         return None;
     }
     let frame = moments[0].frame;
-    let is_in_turns = |run: usize, name: &str| moments[run].frame.kind(ids[run]).read_in_turns.iter().any(|it| it == name);
+    let is_in_turns =
+        |run: usize, name: &str| moments[run].frame.kind(ids[run]).read_in_turns.iter().any(|it| it == name);
     let comparable = |name: &&str| !is_in_turns(0, name) && !is_in_turns(1, name);
     field::names(frame, ids[0]).into_iter().filter(comparable).find_map(|name| {
         let [a, b] = [0, 1].map(|run| field::read(moments[run].frame, ids[run], &field::split(name)));

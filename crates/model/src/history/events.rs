@@ -3,6 +3,7 @@
 use super::{GAP_REASON, Ticks, could_be, head, never_there};
 use crate::Result;
 use crate::draft::Draft;
+use crate::estimate::cheapest;
 use crate::event::{Event, EventKind};
 use crate::fields;
 use crate::node::Family;
@@ -43,10 +44,11 @@ pub fn events(recording: &Recording, filter: &EventFilter, ticks: Ticks, budget:
                 || below == "/"
                 || event.node.iter().chain(&event.other).any(|party| party.path.starts_with(below))
         };
-        for event in moment.events.iter().filter(|event| filter.kinds.is_empty() || filter.kinds.contains(&event.kind)) {
+        for event in moment.events.iter().filter(|event| filter.kinds.is_empty() || filter.kinds.contains(&event.kind))
+        {
             if binding.is_none() || path.as_ref().is_some_and(|path| concerns(event, path)) {
                 total += 1;
-                if total > filter.offset && draft.items.len() <= budget / 10 {
+                if total > filter.offset && draft.items.len() <= budget / cheapest::EVENT {
                     draft.push("events", event.shown());
                 }
             }
@@ -87,4 +89,3 @@ fn unmonitored(recording: &Recording, tick: u64, below: &str) -> Result<Option<(
         ("contacts_not_recorded".into(), format!("{first}{more}: {why}").into())
     }))
 }
-

@@ -29,7 +29,8 @@ impl<'a> Recorded<'a> {
         let is_still = self.changed_at.get(&id).is_none_or(|tick| frame.tick >= tick + STILL_AFTER_TICKS);
         if lag > 0 && is_still && !frame.watched.contains_key(&(id, event::NEVER_STILL.into())) {
             let (name, turns) = (frame.name(id), lag + 1);
-            self.doubt.get_or_insert_with(|| format!("{name} was read every {turns} ticks while still; a watch reads each"));
+            self.doubt
+                .get_or_insert_with(|| format!("{name} was read every {turns} ticks while still; a watch reads each"));
         }
     }
 
@@ -37,7 +38,9 @@ impl<'a> Recorded<'a> {
         let frame = self.moment.frame;
         let is_cut = match field::scalar(frame, id, path) {
             Some((Scalar::TextHead(_), _)) => true,
-            Some((Scalar::Absent, _)) | None => frame.watched_of(id).next().is_some() && value.to_string().contains('…'),
+            Some((Scalar::Absent, _)) | None => {
+                frame.watched_of(id).next().is_some() && value.to_string().contains('…')
+            }
             Some(_) => false,
         };
         if is_cut {
@@ -97,8 +100,10 @@ impl Facts for Recorded<'_> {
         }
         if events.iter().any(event::Event::is_gap) {
             self.doubt.get_or_insert_with(|| GAP_REASON.into());
-        } else if serial > newest_before && frame.by_serial(serial).is_some_and(|id| frame.kind(id).is_unheard_on_entry) {
-            self.doubt.get_or_insert_with(|| "a signal that a node emitted as it entered the tree was not heard".into());
+        } else if serial > newest_before && frame.by_serial(serial).is_some_and(|id| frame.kind(id).is_unheard_on_entry)
+        {
+            self.doubt
+                .get_or_insert_with(|| "a signal that a node emitted as it entered the tree was not heard".into());
         }
         false
     }

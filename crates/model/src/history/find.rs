@@ -27,15 +27,18 @@ pub fn find(recording: &Recording, vocabulary: &Vocabulary, source: &str, ticks:
         _ => Need::Nothing,
     };
     let values = starts_any(condition.paths());
-    let wanted = Wanted { nodes: &nodes, values: &values, views: condition.has_distance(), events: true, figures: false };
+    let wanted =
+        Wanted { nodes: &nodes, values: &values, views: condition.has_distance(), events: true, figures: false };
     let mut replay = recording.replay(ticks.clone(), wanted)?;
-    let (mut ranges, mut lag, mut at_first, mut changed_at) = (Vec::<[u64; 2]>::new(), 0, Vec::new(), FxHashMap::default());
+    let (mut ranges, mut lag, mut at_first, mut changed_at) =
+        (Vec::<[u64; 2]>::new(), 0, Vec::new(), FxHashMap::default());
     let (mut is_answered, mut failure, mut unknown) = (false, None::<Failure>, None::<(String, [u64; 2])>);
     while let Some(moment) = replay.advance()? {
         let (frame, tick) = (moment.frame, moment.frame.tick);
         lag = lag.max(moment.lag);
         if moment.lag > 0 {
-            let arrived = frame.states.iter().map(|(id, _)| id).filter(|id| frame.tag(*id).serial > moment.newest_before);
+            let arrived =
+                frame.states.iter().map(|(id, _)| id).filter(|id| frame.tag(*id).serial > moment.newest_before);
             changed_at.extend(moment.changed.iter().copied().chain(arrived).map(|id| (id, tick)));
         }
         let mut facts = Recorded::new(moment, &changed_at);
@@ -45,7 +48,8 @@ pub fn find(recording: &Recording, vocabulary: &Vocabulary, source: &str, ticks:
         if let Some(why) = doubt.or(facts.doubt.as_deref()) {
             unknown.get_or_insert_with(|| (show::shorten(why, 120).into(), [tick; 2])).1[1] = tick;
         }
-        is_answered |= verdict.is_ok() && !condition.bindings().iter().any(Binding::is_absent) || verdict == Ok(Verdict::Holds);
+        is_answered |=
+            verdict.is_ok() && !condition.bindings().iter().any(Binding::is_absent) || verdict == Ok(Verdict::Holds);
         if verdict.map_err(|trouble| failure.get_or_insert(trouble)) != Ok(Verdict::Holds) {
             continue;
         }

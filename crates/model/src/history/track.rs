@@ -2,6 +2,7 @@
 
 use super::{Ticks, could_be, head, never_there, recorded, starts_any, thin};
 use crate::draft::Draft;
+use crate::estimate::cheapest;
 use crate::node::{NodeId, Space};
 use crate::recording::{FIGURES, Moment, NODE_COUNT, Need, Recording, Sought, Wanted};
 use crate::reference::Binding;
@@ -19,10 +20,14 @@ pub fn track(
     let mut properties = properties.to_vec();
     let mut binding = node.map(|reference| Binding::new(reference.into()));
     let (is_named, asked): (_, Vec<_>) = (could_be(node), properties.iter().map(|it| field::split(it)).collect());
-    let (nodes, is_asked) = (|node: &Sought| if is_named(node) { Need::State } else { Need::Nothing }, starts_any(asked.iter().map(Vec::as_slice)));
+    let (nodes, is_asked) = (
+        |node: &Sought| if is_named(node) { Need::State } else { Need::Nothing },
+        starts_any(asked.iter().map(Vec::as_slice)),
+    );
     let values = |name: &str| asked.is_empty() || is_asked(name);
     let wanted = Wanted { nodes: &nodes, values: &values, figures: node.is_none(), ..Wanted::NOTHING };
-    let (mut replay, mut samples, mut lag) = (recording.replay(ticks.clone(), wanted)?, Vec::<(u64, Vec<Value>)>::new(), 0);
+    let (mut replay, mut samples, mut lag) =
+        (recording.replay(ticks.clone(), wanted)?, Vec::<(u64, Vec<Value>)>::new(), 0);
     let (mut paths, mut found, mut complaints) = (Vec::new(), Vec::new(), Vec::new());
     while let Some(moment) = replay.advance()? {
         lag = lag.max(moment.lag);
@@ -68,7 +73,7 @@ pub fn track(
     let mut draft = Draft::new(head(&ticks, lag));
     properties.insert(0, "frame".into());
     draft.head.extend(fields! { "columns": properties, "samples": [] });
-    let kept = thin::by_importance(&samples, budget / 3 + 2);
+    let kept = thin::by_importance(&samples, budget / cheapest::TRACK_SAMPLE + 2);
     draft.leave_out("samples", samples.len() - kept.len());
     for (tick, row) in kept.into_iter().map(|place| &samples[place]) {
         draft.push_at("samples", *tick, [(*tick).into()].into_iter().chain(row.iter().cloned()).collect::<Value>());

@@ -70,7 +70,13 @@ impl Clip {
         let is_sound = saves.iter().all(|(path, _)| SavedFile::is_sound(path))
             && chunks.iter().all(|chunk| chunk.first_tick <= chunk.last_tick)
             && chunks.is_sorted_by(|earlier, later| earlier.last_tick < later.first_tick);
-        let saves = saves.into_iter().map(|(path, bytes)| SavedFile { path: path.into(), bytes: bytes.to_vec() }).collect();
-        is_sound.then(|| Self { transcript, saves, vocabulary: Vocabulary { classes, groups, scripts }, recording: Recording { chunks } })
+        let saves =
+            saves.into_iter().map(|(path, bytes)| SavedFile { path: path.into(), bytes: bytes.to_vec() }).collect();
+        is_sound.then(|| Self {
+            transcript,
+            saves,
+            vocabulary: Vocabulary { classes, groups, scripts },
+            recording: Recording { chunks },
+        })
     }
 }

@@ -43,7 +43,13 @@ impl Block {
         bytes
     }
 
-    pub fn write_value(&mut self, update: u32, id: NodeId, (prefix, name): (&'static str, &str), value: &Scalar) -> usize {
+    pub fn write_value(
+        &mut self,
+        update: u32,
+        id: NodeId,
+        (prefix, name): (&'static str, &str),
+        value: &Scalar,
+    ) -> usize {
         fields::with_raw(value, |value_type, raw| self.writer(prefix, name, value_type).write(update, id as u8, raw))
     }
 
@@ -118,19 +124,23 @@ impl Cells {
 
     pub fn read(&mut self, block: u32, part: &Part, selection: &Selection) -> Option<()> {
         let first = block.checked_mul(BLOCK_NODES)?;
-        let is_wanted: [bool; BLOCK_NODES as usize] = std::array::from_fn(|place| (selection.nodes)(first + place as u32));
+        let is_wanted: [bool; BLOCK_NODES as usize] =
+            std::array::from_fn(|place| (selection.nodes)(first + place as u32));
         if !is_wanted.contains(&true) {
             return Some(());
         }
         each(&part.unpack()?, |Column { name, value_type, heads, values }| {
-            let (Some(shape), Some(meaning)) = (fields::shape_of(value_type), self.meaning(name, value_type, selection)) else {
+            let (Some(shape), Some(meaning)) =
+                (fields::shape_of(value_type), self.meaning(name, value_type, selection))
+            else {
                 return Some(());
             };
             let mut reader = Reader::new(heads, values, shape);
             let mut add = |reader: &mut Reader, update: u32, place: u8| {
                 let content = meaning.content(value_type, reader.value(place));
                 let lists = self.by_update.get_mut(update as usize)?;
-                lists[usize::from(!matches!(content, Content::Followed))].push(Cell { id: first + u32::from(place), content });
+                lists[usize::from(!matches!(content, Content::Followed))]
+                    .push(Cell { id: first + u32::from(place), content });
                 Some(())
             };
             // For each node, the update of its last record before those that are needed.
@@ -150,7 +160,9 @@ impl Cells {
                     add(&mut reader, update, place)?;
                 }
             }
-            (0..=u8::MAX).zip(earlier).try_for_each(|(place, update)| update.map_or(Some(()), |at| add(&mut reader, at, place)))
+            (0..=u8::MAX)
+                .zip(earlier)
+                .try_for_each(|(place, update)| update.map_or(Some(()), |at| add(&mut reader, at, place)))
         })
     }
 
@@ -159,7 +171,10 @@ impl Cells {
         if (name, value_type) == FOLLOWED {
             return Some(Meaning::Followed);
         } else if name.starts_with('@') {
-            return PHYSICAL.iter().position(|field| (field.name, field.value_type) == (name, value_type)).map(Meaning::Physical);
+            return PHYSICAL
+                .iter()
+                .position(|field| (field.name, field.value_type) == (name, value_type))
+                .map(Meaning::Physical);
         }
         let bare = name.strip_prefix(SHOWN).or(name.strip_prefix(WATCHED.0)).unwrap_or(name);
         let is_sound = !name.starts_with(WATCHED.0) || fields::shape_of(value_type) == Some(Shape::Text);

@@ -81,7 +81,9 @@ impl Recorder {
         self.seen_in.resize(self.frame.tags.capacity(), 0);
         // Of a node that was read twice, only the last state counts.
         for (id, state) in update.states.iter().rev() {
-            if self.frame.tags.get(*id).is_some() && std::mem::replace(&mut self.seen_in[*id as usize], self.updates) != self.updates {
+            if self.frame.tags.get(*id).is_some()
+                && std::mem::replace(&mut self.seen_in[*id as usize], self.updates) != self.updates
+            {
                 if open.updates > 0 {
                     open.write_state(&self.frame, *id, self.frame.states.get(*id).map(Arc::as_ref), state);
                 }
@@ -99,10 +101,12 @@ impl Recorder {
         if chunk.has_whole_tree() {
             *spent = Spent::default();
         }
-        spent.on_tree += full.chunk.tree_changes.size() - if self.sealed.is_empty() { full.first_tree_bytes } else { 0 };
+        spent.on_tree +=
+            full.chunk.tree_changes.size() - if self.sealed.is_empty() { full.first_tree_bytes } else { 0 };
         (spent.on_all, spent.packed) = (spent.on_all + full.bytes(), spent.packed + chunk.bytes());
         let tree_bytes = self.frame.nodes.len() * BYTES_PER_NODE + self.frame.kinds.len() * BYTES_PER_KIND;
-        let is_due = tree_bytes < spent.on_tree + spent.on_all / BYTES_PER_TREE_BYTE || spent.packed > self.cap_bytes / 4;
+        let is_due =
+            tree_bytes < spent.on_tree + spent.on_all / BYTES_PER_TREE_BYTE || spent.packed > self.cap_bytes / 4;
         self.sealed.push_back(chunk);
         let mut bytes = full.bytes() + self.sealed.iter().map(|chunk| chunk.bytes()).sum::<usize>();
         while bytes > self.cap_bytes
@@ -185,13 +189,19 @@ impl OpenChunk {
             self.write_views(&frame.views);
             (self.first_bytes, self.first_tree_bytes) = (self.bytes(), self.chunk.tree_changes.size());
         }
-        let measured = FIGURES.iter().enumerate().map(|(at, (name, _))| (*name, update.figures.map(|all| all[at].into())));
-        for ((name, figure), last) in measured.chain([(NODE_COUNT, Some(frame.nodes.len() as i64))]).zip(&mut self.last_figures) {
+        let measured =
+            FIGURES.iter().enumerate().map(|(at, (name, _))| (*name, update.figures.map(|all| all[at].into())));
+        for ((name, figure), last) in
+            measured.chain([(NODE_COUNT, Some(frame.nodes.len() as i64))]).zip(&mut self.last_figures)
+        {
             if let Some(figure) = figure.filter(|figure| last.replace(*figure) != Some(*figure)) {
                 self.column_bytes += self.figures.write_value(number, ROOT, ("", name), &Scalar::Int(figure));
             }
         }
-        update.events.iter().for_each(|event| self.chunk.events.push(&(number, stored::Event::new(event, update.tick))));
+        update
+            .events
+            .iter()
+            .for_each(|event| self.chunk.events.push(&(number, stored::Event::new(event, update.tick))));
         let ticks_later = update.tick - std::mem::replace(&mut self.chunk.last_tick, update.tick);
         let ends_tick = update.figures.is_some();
         self.chunk.times.push(&Time { ticks_later, time_ms: update.time_ms, lag: update.lag, ends_tick });
@@ -199,7 +209,8 @@ impl OpenChunk {
     }
 
     fn to_chunk(&self) -> Chunk {
-        let blocks = self.blocks.iter().zip(0..).filter_map(|(block, number)| Some((number, block.as_ref()?.to_part())));
+        let blocks =
+            self.blocks.iter().zip(0..).filter_map(|(block, number)| Some((number, block.as_ref()?.to_part())));
         Chunk { blocks: blocks.collect(), figures: self.figures.to_part(), ..self.chunk.clone() }
     }
 }

@@ -86,10 +86,22 @@ impl<'a> Replay<'a> {
         let (Some(start), Some(last)) = (start, chunks[..end].last()) else {
             return Err(Failure::new(format!("Frame {} is missing from the recording.", ticks.start())));
         };
-        let (tree, frame) = Self::tree_before(&chunks[start..end], first - start, wanted).ok_or_else(|| damaged(&chunks[start], last))?;
+        let (tree, frame) = Self::tree_before(&chunks[start..end], first - start, wanted)
+            .ok_or_else(|| damaged(&chunks[start], last))?;
         let (events, figures, changed) = Default::default();
         let newest_serial = frame.tags.iter().map(|(_, tag)| tag.serial).max().unwrap_or(0);
-        Ok(Self { chunks: chunks[first..end].iter(), ticks, wanted, tree, open: None, frame, events, figures, changed, newest_serial })
+        Ok(Self {
+            chunks: chunks[first..end].iter(),
+            ticks,
+            wanted,
+            tree,
+            open: None,
+            frame,
+            events,
+            figures,
+            changed,
+            newest_serial,
+        })
     }
 
     /// As it is after so many of these chunks.
@@ -116,7 +128,9 @@ impl<'a> Replay<'a> {
         while self.ticks.start().checked_sub(1).is_some_and(|before| is_due(&open, before)) {
             self.apply_update(&mut open).ok_or_else(|| damaged(open.chunk, open.chunk))?;
         }
-        let Some(&(tick, _)) = open.times.get(open.next).filter(|(tick, _)| tick <= self.ticks.end()) else { return Ok(None) };
+        let Some(&(tick, _)) = open.times.get(open.next).filter(|(tick, _)| tick <= self.ticks.end()) else {
+            return Ok(None);
+        };
         let (mut lag, newest_before) = (0, self.newest_serial);
         self.events.clear();
         self.changed.clear();
@@ -129,7 +143,14 @@ impl<'a> Replay<'a> {
             return Err(damaged(open.chunk, open.chunk));
         }
         self.open = Some(open);
-        Ok(Some(Moment { frame, events: &self.events, lag, figures: &self.figures, changed: &self.changed, newest_before }))
+        Ok(Some(Moment {
+            frame,
+            events: &self.events,
+            lag,
+            figures: &self.figures,
+            changed: &self.changed,
+            newest_before,
+        }))
     }
 
     fn decode(&self, chunk: &'a Chunk) -> Option<Decoded<'a>> {
@@ -143,7 +164,11 @@ impl<'a> Replay<'a> {
         let first = times.partition_point(|(tick, _)| tick < self.ticks.start()) as u32;
         let updates = first..times.partition_point(|(tick, _)| tick <= self.ticks.end()) as u32;
         let [mut cells, mut figures] = [(); 2].map(|()| Cells::new(times.len()));
-        let selection = Selection { updates: updates.clone(), nodes: &|id| self.tree.may_need_state(id), values: self.wanted.values };
+        let selection = Selection {
+            updates: updates.clone(),
+            nodes: &|id| self.tree.may_need_state(id),
+            values: self.wanted.values,
+        };
         chunk.blocks.iter().try_for_each(|(block, part)| cells.read(*block, part, &selection))?;
         if self.wanted.figures {
             figures.read(0, &chunk.figures, &Selection { nodes: &|id| id == ROOT, values: &|_| true, ..selection })?;

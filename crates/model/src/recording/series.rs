@@ -128,11 +128,13 @@ impl<'a> Reader<'a> {
     pub fn read(&mut self) -> Option<()> {
         match self.shape {
             Shape::Words(count) => {
-                let ((words, slopes), mut left) = (self.memory.words_and_slopes(self.memory.place, count), self.changed);
+                let ((words, slopes), mut left) =
+                    (self.memory.words_and_slopes(self.memory.place, count), self.changed);
                 while left != 0 {
                     let at = left.trailing_zeros() as usize;
                     left &= left - 1;
-                    let value = words.get(at)?.wrapping_add(slopes[at]).wrapping_add(take::<i32>(&mut self.values)? as u32);
+                    let value =
+                        words.get(at)?.wrapping_add(slopes[at]).wrapping_add(take::<i32>(&mut self.values)? as u32);
                     learn(&mut words[at], &mut slopes[at], value);
                 }
             }

@@ -64,7 +64,9 @@ impl Chunk {
         let mut packer = zstd::bulk::Compressor::new(1).expect("there is memory for a compressor");
         let mut pack = |part: &Part| match part.is_packed {
             true => part.clone(),
-            false => Part { is_packed: true, bytes: packer.compress(&part.bytes).expect("compressing succeeds")[..].into() },
+            false => {
+                Part { is_packed: true, bytes: packer.compress(&part.bytes).expect("compressing succeeds")[..].into() }
+            }
         };
         Arc::new(Self {
             whole_tree: self.whole_tree.as_ref().map(&mut pack),
@@ -290,7 +292,8 @@ impl<'a> Event<'a> {
 
     /// `None` for a kind that only a later Stage knows.
     pub fn live(&self, tick: u64) -> Option<event::Event> {
-        let [node, other] = self.parties.map(|party| party.map(|(serial, path)| event::Party { serial, path: path.into() }));
+        let [node, other] =
+            self.parties.map(|party| party.map(|(serial, path)| event::Party { serial, path: path.into() }));
         let (tick, kind) = (tick.wrapping_sub(self.ticks_earlier as u64), event::EventKind::named(self.kind)?);
         Some(event::Event { tick, kind, node, other, name: self.name.into(), args: self.args.into() })
     }
@@ -315,7 +318,11 @@ struct Camera {
 
 impl From<&view::View> for View {
     fn from(view: &view::View) -> Self {
-        let camera = |it: &view::Camera| Camera { node: it.node, position: it.position.into(), frustum: it.frustum.map(Into::into) };
+        let camera = |it: &view::Camera| Camera {
+            node: it.node,
+            position: it.position.into(),
+            frustum: it.frustum.map(Into::into),
+        };
         Self {
             surface: view.surface,
             worlds: [view.world_2d, view.world_3d],
@@ -329,7 +336,11 @@ impl From<&view::View> for View {
 
 impl From<View> for view::View {
     fn from(view: View) -> Self {
-        let camera = |it: Camera| view::Camera { node: it.node, position: Vec3::from(it.position), frustum: it.frustum.map(Vec4::from) };
+        let camera = |it: Camera| view::Camera {
+            node: it.node,
+            position: Vec3::from(it.position),
+            frustum: it.frustum.map(Vec4::from),
+        };
         Self {
             surface: view.surface,
             world_2d: view.worlds[0],

@@ -86,7 +86,8 @@ impl Skeleton {
                 self.kind_count = self.kind_count.max(id + 1);
             }
             TreeEntry::Node(id, node) => {
-                (node.kind < self.kind_count && *id < MAX_NODES && (*id != ROOT || node.parent == ROOT)).then_some(())?;
+                (node.kind < self.kind_count && *id < MAX_NODES && (*id != ROOT || node.parent == ROOT))
+                    .then_some(())?;
                 if let Some(known) = self.life_in(*id).map(|life| &self.lives[life]) {
                     let parent = self.lives[known.parent as usize].slot;
                     return (known.serial == node.serial && parent == node.parent).then_some(());
@@ -96,7 +97,13 @@ impl Skeleton {
                 if let Some(parent) = self.lives.get_mut(parent) {
                     parent.children += (parent.serial < node.serial).then_some(1)?;
                 }
-                self.lives.push(Life { serial: node.serial, slot: *id, parent: parent as u32, children: 0, need: Need::Nothing });
+                self.lives.push(Life {
+                    serial: node.serial,
+                    slot: *id,
+                    parent: parent as u32,
+                    children: 0,
+                    need: Need::Nothing,
+                });
                 self.living.resize(self.living.len().max(*id as usize + 1), None);
                 self.living[*id as usize] = Some(life as u32);
             }
@@ -139,7 +146,11 @@ pub struct PartialTree {
 }
 
 impl PartialTree {
-    pub fn survey<'a>(whole: &Part, changes: impl Iterator<Item = &'a Part>, need: &dyn Fn(&Sought) -> Need) -> Option<Self> {
+    pub fn survey<'a>(
+        whole: &Part,
+        changes: impl Iterator<Item = &'a Part>,
+        need: &dyn Fn(&Sought) -> Need,
+    ) -> Option<Self> {
         let (mut skeleton, mut all_kinds, mut kinds) = (Skeleton::default(), Vec::new(), Vec::<Arc<Kind>>::new());
         let mut visit = |skeleton: &mut Skeleton, entry: TreeEntry| {
             skeleton.apply(&entry)?;
@@ -162,14 +173,20 @@ impl PartialTree {
         for part in changes {
             let mut last = None;
             each(&part.unpack()?, |(update, entry): (u32, TreeEntry)| {
-                let is_sound = last.replace(update).is_none_or(|last| last == update || (last < update && skeleton.is_whole()));
+                let is_sound =
+                    last.replace(update).is_none_or(|last| last == update || (last < update && skeleton.is_whole()));
                 is_sound.then(|| visit(&mut skeleton, entry))?
             })?;
         }
         let mut has_states = vec![false; skeleton.living.len()];
         skeleton.lives.iter().for_each(|life| has_states[life.slot as usize] |= life.need == Need::State);
         let needs: Vec<Need> = skeleton.lives.iter().map(|life| life.need).collect();
-        Some(Self { kinds: all_kinds.into_iter(), needs: needs.into_iter(), present: vec![None; has_states.len()], has_states })
+        Some(Self {
+            kinds: all_kinds.into_iter(),
+            needs: needs.into_iter(),
+            present: vec![None; has_states.len()],
+            has_states,
+        })
     }
 
     pub fn may_need_state(&self, slot: NodeId) -> bool {
@@ -189,7 +206,9 @@ impl PartialTree {
                 let need = *self.present[id as usize].get_or_insert_with(|| self.needs.next().unwrap_or_default());
                 (need > Need::Nothing).then(|| Change::Node(id, node.into()))
             }
-            TreeEntry::Gone(id) => self.present[id as usize].take().filter(|need| *need > Need::Nothing).map(|_| Change::Gone(id)),
+            TreeEntry::Gone(id) => {
+                self.present[id as usize].take().filter(|need| *need > Need::Nothing).map(|_| Change::Gone(id))
+            }
             TreeEntry::Unfollowed(id) => Some(Change::Unfollowed(id)),
             TreeEntry::Scene(scene) => Some(Change::Scene(scene)),
         }

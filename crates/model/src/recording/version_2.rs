@@ -130,10 +130,12 @@ fn leading_on(before: &Frame, whole: &Update) -> Vec<frame::Change> {
             _ => {}
         }
     }
-    let mut gone: Vec<_> = before.tags.iter().filter(|(id, tag)| now.get(*id).is_none_or(|it| it.0 != tag.serial)).collect();
+    let mut gone: Vec<_> =
+        before.tags.iter().filter(|(id, tag)| now.get(*id).is_none_or(|it| it.0 != tag.serial)).collect();
     gone.sort_unstable_by_key(|(_, tag)| std::cmp::Reverse(tag.serial));
     let followed: FxHashSet<NodeId> = whole.states.iter().map(|(id, _)| *id).collect();
-    let starts_anew = |id: &NodeId| !followed.contains(id) || now.get(*id).is_none_or(|it| it.1 != before.tag(*id).kind);
+    let starts_anew =
+        |id: &NodeId| !followed.contains(id) || now.get(*id).is_none_or(|it| it.1 != before.tag(*id).kind);
     let unwatched = before.watched.keys().filter(|(id, property)| !watched.contains(&(*id, property)));
     let is_news = |change: &&frame::Change| match change {
         Kind(id, kind) => before.kinds.get(*id as usize) != Some(kind),
@@ -165,11 +167,21 @@ impl Chunk<'_> {
                     Change::Unfollowed(id) => frame::Change::Unfollowed(id),
                     Change::Views(views) => frame::Change::Views(Arc::new(views.into_iter().map(Into::into).collect())),
                     Change::Scene(scene) => frame::Change::Scene(scene),
-                    Change::Watched { serial, property, value } => frame::Change::Watched { id: *slots.get(&serial)?, property, value },
+                    Change::Watched { serial, property, value } => {
+                        frame::Change::Watched { id: *slots.get(&serial)?, property, value }
+                    }
                 })
             });
             let events = events.into_iter().map(Event::live).collect::<Option<_>>()?;
-            updates.push(Update { tick, time_ms, changes: changes.collect(), states: Vec::new(), events, figures, lag });
+            updates.push(Update {
+                tick,
+                time_ms,
+                changes: changes.collect(),
+                states: Vec::new(),
+                events,
+                figures,
+                lag,
+            });
             Some(())
         })?;
         let columns = unpack(self.columns)?;
@@ -196,7 +208,10 @@ fn read_states(mut column: &[u8], mut take_state: impl FnMut(u32, Arc<State>) ->
             let (count, changed): (usize, Vec<(usize, Scalar)>) = take(&mut column)?;
             let mut all = values.to_vec();
             // The writer named each new value.
-            all.resize(Some(count).filter(|count| *count <= MAX_VALUES.min(all.len() + changed.len()))?, Default::default());
+            all.resize(
+                Some(count).filter(|count| *count <= MAX_VALUES.min(all.len() + changed.len()))?,
+                Default::default(),
+            );
             changed.into_iter().try_for_each(|(place, value)| all.get_mut(place).map(|old| *old = value.live()))?;
             values = all.into();
         }

@@ -6,9 +6,9 @@ use stage_model::recording::Moment;
 #[test]
 fn the_language_mixes_numbers_and_guards_absence() {
     let (world, _) = World::new(1);
-    let (moment, vocabulary) = (Moment { frame: &world.frame, steps: &[] }, Default::default());
-    let verdict =
-        |source: &str| Condition::new(source)?.evaluate(&mut Recorded { moment: &moment, vocabulary: &vocabulary });
+    let (figures, changed_at) = Default::default();
+    let moment = Moment { frame: &world.frame, events: &[], lag: 0, figures: &figures, changed: &[], newest_before: 0 };
+    let verdict = |source: &str| Condition::new(source)?.evaluate(&mut Recorded::new(moment, &changed_at));
     for source in [
         "1 + 0.5 > 1",
         "7 % 4 == 3 && abs(-2) == max(1, 2)",

@@ -1,80 +1,65 @@
 //! Clips that are wrong on the inside, behind a right checksum and right compression.
 
-use crate::recordings::record;
+use crate::world::World;
 use fastrand::Rng;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
-use stage_model::filter::Vocabulary;
+use serde_json::json;
 use stage_model::history::{self, EventFilter};
-use stage_model::recording::{Clip, Recorder, Step};
+use stage_model::recording::{Clip, Recorder, SIGNATURE, Update};
 use stage_model::{Result, frame::Change, view::Camera};
 use std::sync::Arc;
 
-/// A chunk as it is stored.
+/// Whether it is compressed, and its bytes.
+type Part = (bool, Vec<u8>);
+
+/// A chunk of version 3.
 #[derive(Clone, Serialize, Deserialize)]
 struct Stored {
     ticks: [u64; 2],
-    steps: Vec<u8>,
-    columns: Vec<u8>,
+    whole_tree: Option<Part>,
+    parts: [Part; 5],
+    blocks: Vec<(u32, Part)>,
 }
+
+/// A clip of version 2: its transcript, its vocabulary, and each chunk's ticks and two parts.
+type Version2 = (String, [Vec<String>; 3], Vec<([u64; 2], [Vec<u8>; 2])>);
 
 fn pack(bytes: &[u8]) -> Vec<u8> {
     zstd::bulk::compress(bytes, 1).unwrap()
 }
 
-fn unpack(packed: &[u8]) -> Vec<u8> {
-    zstd::decode_all(packed).unwrap()
-}
-
-fn steps_of(chunk: &Stored) -> Vec<Step> {
-    let (bytes, mut steps) = (unpack(&chunk.steps), Vec::new());
-    let mut rest = &bytes[..];
-    while let Ok((step, later)) = postcard::take_from_bytes(rest) {
-        steps.push(step);
-        rest = later;
-    }
-    steps
-}
-
-fn packed_steps(steps: &[Step]) -> Vec<u8> {
-    pack(&steps.iter().flat_map(|step| postcard::to_stdvec(step).unwrap()).collect::<Vec<u8>>())
-}
-
-/// Two short chunks, with cameras, a scene and a watch.
+/// Two short chunks, with cameras, a scene and a watch. The second has the whole tree too.
 fn sample() -> Vec<Stored> {
-    let (recording, frames) = record(4, 24, usize::MAX);
-    let chunk = |ticks: std::ops::Range<usize>| {
-        let (mut recorder, mut replay) = (Recorder::new(usize::MAX), recording.replay(1..=24, &|_| true));
-        let mut past = Step::default();
-        for frame in &frames[..ticks.end] {
-            let mut step = replay.advance().unwrap().unwrap().steps[0].clone();
-            let (last, node) = frame.nodes.iter().last().unwrap();
-            let mut view = frame.views[0].clone();
-            view.camera_2d = Some(last);
-            view.camera_3d = Some(Camera { node: last, position: glam::Vec3::ONE, frustum: [glam::Vec4::W; 6] });
-            let watched = Change::Watched { serial: node.serial, property: "a".into(), value: Some("[1]".into()) };
-            step.changes.extend([Change::Views(Arc::new(vec![view])), Change::Scene(Some(last)), watched]);
-            past.changes.append(&mut step.changes);
-            past.states = frame.states.iter().map(|(id, state)| (id, state.clone())).collect();
-            if frame.tick > ticks.start as u64 {
-                let Step { changes, states, .. } = std::mem::take(&mut past);
-                recorder.record(Step { changes, states, ..step });
-            }
+    let (mut world, mut update) = World::new(4);
+    let mut recorder = Recorder::new(usize::MAX);
+    for tick in 1..=24 {
+        let last = world.frame.nodes.iter().last().unwrap().0;
+        let mut view = world.frame.views[0].clone();
+        view.camera_2d = Some(last);
+        view.camera_3d = Some(Camera { node: last, position: glam::Vec3::ONE, frustum: [glam::Vec4::W; 6] });
+        let watched = Change::Watched { id: last, property: "a".into(), value: Some("[1]".into()) };
+        update.changes.extend([Change::Views(Arc::new(vec![view])), Change::Scene(Some(last)), watched]);
+        let idle = Update { tick: update.tick, time_ms: update.time_ms, ..Update::default() };
+        recorder.record(std::mem::replace(&mut update, world.tick()));
+        if tick == 16 {
+            (0..2048).for_each(|_| recorder.record(idle.clone()));
         }
-        postcard::from_bytes(&postcard::to_stdvec(&recorder.recording().chunks[0]).unwrap()).unwrap()
-    };
-    vec![chunk(0..16), chunk(16..24)]
+    }
+    let chunks: Vec<Stored> =
+        postcard::from_bytes(&postcard::to_stdvec(&recorder.recording().chunks).unwrap()).unwrap();
+    assert_eq!(chunks.len(), 2);
+    chunks
 }
 
 fn body(chunks: &[Stored]) -> Vec<u8> {
-    postcard::to_stdvec(&("", Vocabulary::default(), chunks)).unwrap()
+    let about = json!({ "transcript": "", "classes": [], "groups": [], "scripts": [] });
+    postcard::to_stdvec(&(about.to_string(), Vec::<()>::new(), chunks)).unwrap()
 }
 
 /// Opens a clip, and asks it every kind of question. Only one that any clip can answer may fail it.
-fn question(body: &[u8]) -> Result<()> {
-    let head = &Clip::default().encode()[..14];
+fn question(version: u32, body: &[u8]) -> Result<()> {
     let Clip { recording, vocabulary, .. } =
-        Clip::decode(&[head, &crc32fast::hash(body).to_le_bytes(), body].concat())?;
+        Clip::decode(&[SIGNATURE, &version.to_le_bytes()[..], &crc32fast::hash(body).to_le_bytes(), body].concat())?;
     let ticks = recording.clamp(None, None)?;
     for tick in [*ticks.end(), 9] {
         let Ok((frame, lag)) = recording.frame_at(Some(tick)) else { continue };
@@ -101,7 +86,7 @@ fn question(body: &[u8]) -> Result<()> {
 }
 
 fn garble(bytes: &mut Vec<u8>, random: &mut Rng) {
-    let place = random.usize(..bytes.len());
+    let Some(place) = random.choice(0..bytes.len()) else { return };
     match random.u8(..6) {
         0 => bytes.truncate(place),
         1 => drop(bytes.splice(place..=place, postcard::to_stdvec(&(u64::MAX >> random.u8(..64))).unwrap())),
@@ -111,59 +96,57 @@ fn garble(bytes: &mut Vec<u8>, random: &mut Rng) {
     }
 }
 
-fn whole_numbers(value: &mut Value) -> Vec<&mut Value> {
-    match value {
-        Value::Array(items) => items.iter_mut().flat_map(whole_numbers).collect(),
-        Value::Object(fields) => fields.values_mut().flat_map(whole_numbers).collect(),
-        number if number.is_u64() => vec![number],
-        _ => Vec::new(),
-    }
-}
-
-/// Leaves them well formed: a tick, an id or a count becomes another, or a change is lost or comes too soon.
-fn falsify(steps: &mut [Step], random: &mut Rng) {
-    let (place, other) = (random.usize(..steps.len()), random.usize(..steps.len()));
-    if random.u8(..4) == 0 {
-        let change = random.usize(..steps[place].changes.len());
-        let change = steps[place].changes.remove(change);
-        return steps[other].changes.extend(random.bool().then_some(change));
-    }
-    let mut step = json!(steps[place]);
-    let numbers = [random.u64(..30), random.u64(..30), 1 << 16, u32::MAX.into(), u64::MAX];
-    *random.choice(whole_numbers(&mut step)).unwrap() = random.choice(numbers).into();
-    steps[place] = serde_json::from_value(step).unwrap_or_default();
+/// How many of so many damaged clips are refused, as a share. None may panic.
+fn share_refused(version: u32, cases: usize, damaged: impl Fn(&mut Rng) -> Vec<u8>) -> f64 {
+    let cases = std::env::var("STAGE_FUZZ_TIMES").map_or(1, |times| times.parse().unwrap()) * cases;
+    let refused = (0..cases).filter(|case| {
+        let body = damaged(&mut Rng::with_seed(*case as u64));
+        std::panic::catch_unwind(|| question(version, &body).is_err()).unwrap_or_else(|_| panic!("case {case}"))
+    });
+    refused.count() as f64 / cases as f64
 }
 
 #[test]
 fn no_damage_on_the_inside_makes_a_question_panic() {
     let sample = sample();
-    question(&body(&sample)).unwrap();
-    let cases = std::env::var("STAGE_FUZZ_TIMES").map_or(1, |times| times.parse().unwrap()) * 300;
-    let refused = (0..cases).filter(|case| {
-        let (mut chunks, random) = (sample.clone(), &mut Rng::with_seed(*case as u64));
-        let (chunk, layer) = (&mut chunks[random.usize(..2)], random.u8(..10));
-        match layer {
-            0 => {}
-            1 => chunk.ticks[random.usize(..2)] = random.choice([0, 5, 16, 17, 99, u64::MAX]).unwrap(),
-            2..=5 => {
-                let packed = if random.bool() { &mut chunk.steps } else { &mut chunk.columns };
-                let mut bytes = unpack(packed);
-                garble(&mut bytes, random);
-                *packed = pack(&bytes);
+    question(3, &body(&sample)).unwrap();
+    let share = share_refused(3, 300, |random| {
+        let mut chunks = sample.clone();
+        let (Stored { ticks, whole_tree, parts, blocks }, layer) = (&mut chunks[random.usize(..2)], random.u8(..10));
+        if layer == 1 {
+            ticks[random.usize(..2)] = random.choice([0, 5, 16, 17, 99, u64::MAX]).unwrap();
+        } else if layer > 1 {
+            let all: Vec<_> =
+                whole_tree.iter_mut().chain(parts).chain(blocks.iter_mut().map(|(_, part)| part)).collect();
+            let (is_packed, bytes) = random.choice(all).unwrap();
+            if std::mem::take(is_packed) {
+                *bytes = zstd::decode_all(&bytes[..]).unwrap();
             }
-            _ => {
-                let mut steps = steps_of(chunk);
-                falsify(&mut steps, random);
-                chunk.steps = packed_steps(&steps);
-            }
+            garble(bytes, random);
         }
         let mut body = body(&chunks);
         if layer == 0 {
             garble(&mut body, random);
         }
-        std::panic::catch_unwind(|| question(&body).is_err()).unwrap_or_else(|_| panic!("case {case}"))
+        body
     });
-    assert!((cases / 10..cases * 9 / 10).contains(&refused.count()));
+    assert!((0.1..0.9).contains(&share), "{share}");
+}
+
+#[test]
+fn nor_does_damage_to_a_clip_that_is_migrated() {
+    let body = &include_bytes!("../../../stage/tests/stored/version-2-rich.stageclip")[18..];
+    question(2, body).unwrap();
+    let sample: Version2 = postcard::from_bytes(body).unwrap();
+    let share = share_refused(2, 60, |random| {
+        let mut clip = sample.clone();
+        let part = &mut random.choice(&mut clip.2).unwrap().1[random.usize(..2)];
+        let mut bytes = zstd::decode_all(&part[..]).unwrap();
+        garble(&mut bytes, random);
+        *part = pack(&bytes);
+        postcard::to_stdvec(&clip).unwrap()
+    });
+    assert!((0.1..0.99).contains(&share), "{share}");
 }
 
 #[test]
@@ -171,21 +154,11 @@ fn a_small_clip_cannot_claim_much_memory_or_time() {
     let refuses = |change: &dyn Fn(&mut Stored)| {
         let mut chunks = sample();
         change(&mut chunks[1]);
-        assert!(question(&body(&chunks)).unwrap_err().message.contains("damaged"));
+        assert!(question(3, &body(&chunks)).unwrap_err().message.contains("damaged"));
     };
-    // Gigabytes of zeros, which read as empty steps.
-    refuses(&|chunk| chunk.steps.extend(pack(&vec![0; 1 << 24]).repeat(200)));
-    // One record that gives a node 65,536 values.
-    let record =
-        postcard::to_stdvec(&(0u32, 1u32 << stage_model::state::PHYSICAL_WORDS, 1usize << 16, 0usize)).unwrap();
-    refuses(&|chunk| chunk.columns = pack(&postcard::to_stdvec(&vec![(1u32, &record)]).unwrap()));
-    // A node in the last slot of a table of millions.
-    refuses(&|chunk| {
-        let mut steps = steps_of(chunk);
-        let node = steps[0].changes.iter().rev().find(|change| matches!(change, Change::Node(..))).cloned();
-        let Some(Change::Node(_, node)) = node else { panic!("the first step has nodes") };
-        let under_root = stage_model::node::Node { parent: 0, serial: u64::MAX, ..node };
-        steps[0].changes.push(Change::Node((1 << 24) - 1, under_root));
-        chunk.steps = packed_steps(&steps);
-    });
+    // Gigabytes of zeros, which read as updates.
+    refuses(&|chunk| chunk.parts[1] = (true, pack(&vec![0; 1 << 24]).repeat(200)));
+    // A node in the last slot of a table of millions: in update 0, with its serial, name, parent and so on.
+    let node = (0u32, 1u32, (1u32 << 24) - 1, u64::MAX, "Far", [0u32; 3], Vec::<()>::new(), 2u32, 0u32);
+    refuses(&|chunk| chunk.parts[0] = (false, postcard::to_stdvec(&node).unwrap()));
 }

@@ -1,7 +1,7 @@
 use crate::world::World;
 use stage_model::frame::Frame;
 use stage_model::history;
-use stage_model::recording::{Clip, Recorder, Recording};
+use stage_model::recording::{Clip, Recorder, Recording, Wanted};
 
 pub fn record(seed: u64, ticks: usize, cap_bytes: usize) -> (Recording, Vec<Frame>) {
     let ((mut world, first), mut recorder) = (World::new(seed), Recorder::new(cap_bytes));
@@ -29,7 +29,7 @@ fn a_clip_gives_back_every_frame_to_the_bit() {
     let (recording, frames) = record(1, 2500, usize::MAX);
     let recording = Clip::decode(&Clip { recording, ..Clip::default() }.encode()).unwrap().recording;
     assert!(recording.chunks.len() > 1);
-    let mut replay = recording.replay(1..=2500, &|_| true);
+    let mut replay = recording.replay(1..=2500, Wanted::FRAMES);
     frames.iter().for_each(|frame| assert_same(replay.advance().unwrap().unwrap().frame, frame));
     for tick in [1, 2, 777, 2048, 2049, 2050, 2500] {
         assert_same(&recording.frame_at(Some(tick)).unwrap().0, &frames[tick as usize - 1]);
@@ -52,8 +52,8 @@ fn cut_and_damaged_clips_are_refused() {
         damaged[place] ^= 0x10;
         assert!(Clip::decode(&bytes[..place]).is_err() && Clip::decode(&damaged).is_err(), "byte {place}");
     }
-    let newer = [&bytes[..10], &[3, 0, 0, 0], &bytes[14..]].concat();
-    assert!(Clip::decode(&newer).unwrap_err().message.contains("format version 3"));
+    let newer = [&bytes[..10], &[4, 0, 0, 0], &bytes[14..]].concat();
+    assert!(Clip::decode(&newer).unwrap_err().message.contains("format version 4"));
 }
 
 #[test]

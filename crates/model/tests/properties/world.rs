@@ -23,18 +23,21 @@ fn kind(id: u32, class: &str, space: Space, family: Family, variables: &[&str]) 
         (!variables.is_empty()).then(|| "res://body.gd".into()),
         variables.iter().map(|name| name.to_string()).collect(),
     );
-    Change::Kind(id, Arc::new(Kind {
-        class: class.into(),
-        script,
-        class_name: None,
-        lineage: vec![class.into()],
-        space,
-        family,
-        readouts: vec![],
-        variables,
-        signals: vec!["hit".into()],
-        ..Kind::default()
-    }))
+    Change::Kind(
+        id,
+        Arc::new(Kind {
+            class: class.into(),
+            script,
+            class_name: None,
+            lineage: vec![class.into()],
+            space,
+            family,
+            readouts: vec![],
+            variables,
+            signals: vec!["hit".into()],
+            ..Kind::default()
+        }),
+    )
 }
 
 impl World {
@@ -93,7 +96,15 @@ impl World {
             _ => *position += Vec3::new(self.random.f32(), self.random.f32(), 0.0),
         }
         if !self.frame.kind(id).variables.is_empty() && (state.values.is_empty() || self.random.bool()) {
-            let mood = [Scalar::Absent, Scalar::Text("é".into()), Scalar::Text("éa".into()), Scalar::TextHead("è".into()), Scalar::Vector3i([-1, 0, 9]), Scalar::Float(f64::NAN), Scalar::Bool(true)];
+            let mood = [
+                Scalar::Absent,
+                Scalar::Text("é".into()),
+                Scalar::Text("éa".into()),
+                Scalar::TextHead("è".into()),
+                Scalar::Vector3i([-1, 0, 9]),
+                Scalar::Float(f64::NAN),
+                Scalar::Bool(true),
+            ];
             state.values = [Scalar::Int(self.random.i64(0..3)), self.random.choice(mood).unwrap()].into();
         }
         Arc::new(state)

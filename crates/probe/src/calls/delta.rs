@@ -59,11 +59,9 @@ pub fn changes(
         room -= event.to_string().len() as isize;
         draft.push_at("events", place, event);
     }
-    for ((serial, property), value) in frame.watched.iter().filter(|((_, property), _)| !property.contains(' ')) {
-        if since.frame.watched.get(&(*serial, property.clone())) != Some(value)
-            && let Some(id) = frame.by_serial(*serial)
-        {
-            draft.insert("watched", format!("{}:{property}", frame.path(id)), value.clone());
+    for (key @ (id, property), value) in frame.watched.iter().filter(|((_, property), _)| !property.contains(' ')) {
+        if since.frame.watched.get(key) != Some(value) || !since.frame.holds(*id, frame.tag(*id).serial) {
+            draft.insert("watched", format!("{}:{property}", frame.path(*id)), value.clone());
         }
     }
     let first_change = draft.items.len();

@@ -97,7 +97,7 @@ fn remove(game: &mut Game, query: &remembering::Watch) -> Result<Answer> {
             game.watches.list.iter().map(|watch| watch.id).collect::<Vec<_>>()
         );
     }
-    removed.iter().for_each(|watch| serial_of(watch).into_iter().for_each(|serial| watch.forget(game, serial)));
+    removed.iter().for_each(|watch| watch.forget(game));
     Ok(fields! { "removed": removed.iter().map(|watch| watch.id).collect::<Vec<_>>() }.into())
 }
 

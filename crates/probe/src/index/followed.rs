@@ -145,7 +145,13 @@ impl Followed {
         let count = self.facts.readouts.len() + self.facts.variables.len();
         for place in 0..count {
             let value = match self.facts.readouts.get(place) {
-                Some(readout) if readout.costly && depth == Depth::Motion => continue,
+                Some(readout)
+                    if readout.costly
+                        && depth == Depth::Motion
+                        && matches!(known.get(place), Some(Scalar::TextHead(_))) =>
+                {
+                    continue;
+                }
                 Some(_) => self.readers[place](),
                 None => direct::property(&self.node, &self.facts.variables[place - self.readers.len()]),
             };

@@ -23,7 +23,7 @@ pub struct Journal {
 
 impl Index {
     pub fn change(&mut self, change: Change) {
-        // A step's states are applied after its changes, so none may outlast its node.
+        // An update's states are applied after its changes, so none may outlast its node.
         if let Change::Gone(id) | Change::Unfollowed(id) = change {
             self.journal.states.retain(|(other, _)| *other != id);
         }
@@ -43,8 +43,13 @@ impl Index {
         if self.room_for_events() > 0 || event.kind <= EventKind::Error {
             self.journal.events.push(event)
         } else {
-            self.note_lost_event()
+            self.note_lost_events(1)
         }
+    }
+
+    /// Even where the tick has no room left.
+    pub fn note_anyway(&mut self, event: Event) {
+        self.journal.events.push(event);
     }
 
     pub fn event_count(&self) -> usize {
@@ -58,8 +63,8 @@ impl Index {
         self.journal.events[place - effects..].rotate_left(effects);
     }
 
-    pub fn note_lost_event(&mut self) {
-        self.journal.lost_events += 1;
+    pub fn note_lost_events(&mut self, count: usize) {
+        self.journal.lost_events += count;
     }
 
     /// One event for each thing that came or went, and none for what it carried along.
@@ -79,7 +84,7 @@ impl Index {
                 let name = if lives_on { "left the tree, not freed" } else { "" };
                 self.note(Event { node: Some(self.party(id)), ..Event::new(self.frame.tick, kind, name) });
             } else {
-                self.note_lost_event();
+                self.note_lost_events(1);
             }
         }
     }
@@ -88,11 +93,7 @@ impl Index {
         let states = Vec::with_capacity(self.journal.states.len());
         let mut journal = std::mem::replace(&mut self.journal, Journal { states, ..Journal::default() });
         if journal.lost_events > 0 {
-            journal.events.push(Event::new(
-                self.frame.tick,
-                EventKind::Marker,
-                format!("{} more events in this tick were not recorded", journal.lost_events),
-            ));
+            journal.events.push(Event::gap(self.frame.tick, journal.lost_events));
         }
         journal
     }

@@ -5,8 +5,9 @@ use super::handle::{Handle, handle_for};
 use crate::bounds::{Extent, extent_for};
 use crate::declarations;
 use crate::listeners::usual_signals;
-use crate::properties::{Declared, declared};
+use crate::properties::{Declared, declared, with_bases};
 use crate::readouts::{READOUTS, Readout};
+use crate::unsupported::reloads;
 use godot::classes::{ClassDb, Script};
 use godot::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -14,6 +15,7 @@ use stage_model::enums::Choices;
 use stage_model::frame::Change;
 use stage_model::node::{Family, Kind, KindId, Space};
 use std::cell::OnceCell;
+use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -103,10 +105,24 @@ impl KindFacts {
     }
 }
 
+/// A game may make scripts without end. Past so many, the kinds that no node has make room.
+const KEPT_KINDS: usize = 1024;
+
 #[derive(Default)]
 pub struct Kinds {
     pub facts: Vec<Rc<KindFacts>>,
     by_class: FxHashMap<GString, FxHashMap<Option<InstanceId>, KindId>>,
+    /// Entries of `by_class`, and how many of them were in use at the last sweep.
+    pairings: (usize, usize),
+    /// As of the last sweep.
+    unused: Vec<KindId>,
+}
+
+impl Kinds {
+    /// After a reload, the same script is another kind.
+    pub(super) fn forget_scripts(&mut self) {
+        self.by_class.clear();
+    }
 }
 
 impl Index {
@@ -115,33 +131,52 @@ impl Index {
         if let Some(id) = self.kinds.by_class.get(&class).and_then(|scripts| scripts.get(&script_id)) {
             return *id;
         }
+        if self.kinds.pairings.0 >= KEPT_KINDS + 2 * self.kinds.pairings.1 {
+            self.sweep_kinds();
+        }
+        with_bases(script.cloned()).for_each(|script| reloads::notice(&script));
         let facts = study(&class, script);
         // A script that was freed with its scene and loaded again is still the same kind.
-        let id = self.kinds.facts.iter().position(|known| known.kind == facts.kind).unwrap_or_else(|| {
-            let enums = script.map(enums_of).unwrap_or_default();
-            self.shared.learn(|vocabulary| {
-                vocabulary.classes.extend(facts.kind.lineage.iter().cloned());
-                vocabulary.enums.extend(enums);
-            });
-            self.change(Change::Kind(facts.kind.clone()));
-            self.kinds.facts.push(Rc::new(facts));
-            self.kinds.facts.len() - 1
-        }) as KindId;
+        let known = self.kinds.facts.iter().position(|known| known.kind == facts.kind);
+        let id = known.map_or_else(|| self.add_kind(facts), |id| id as KindId);
+        self.kinds.unused.retain(|unused| *unused != id);
         self.kinds.by_class.entry(class).or_default().insert(script_id, id);
+        self.kinds.pairings.0 += 1;
         id
+    }
+
+    fn add_kind(&mut self, facts: KindFacts) -> KindId {
+        if facts.kind.lineage.iter().any(|class| !self.vocabulary().classes.contains(class)) {
+            self.shared.learn(|vocabulary| vocabulary.classes.extend(facts.kind.lineage.iter().cloned()));
+        }
+        let place = self.kinds.unused.pop().map_or(self.kinds.facts.len(), |id| id as usize);
+        self.change(Change::Kind(place as KindId, facts.kind.clone()));
+        let replaced = place..self.kinds.facts.len().min(place + 1);
+        self.kinds.facts.splice(replaced, [Rc::new(facts)]);
+        place as KindId
+    }
+
+    fn sweep_kinds(&mut self) {
+        let used: FxHashSet<KindId> = self.frame.tags.iter().map(|(_, tag)| tag.kind).collect();
+        let scripts: FxHashSet<Option<InstanceId>> = self.slots.iter().flatten().map(|slot| slot.script).collect();
+        let Kinds { facts, by_class, pairings, unused } = &mut self.kinds;
+        by_class
+            .values_mut()
+            .for_each(|kinds| kinds.retain(|script, id| scripts.contains(script) && used.contains(id)));
+        let kept = by_class.values().map(FxHashMap::len).sum();
+        *pairings = (kept, kept);
+        *unused = (0..facts.len() as KindId).filter(|id| !used.contains(id)).collect();
     }
 }
 
-fn enums_of(script: &Gd<Script>) -> Vec<((String, String), Arc<Choices>)> {
-    let with_choices = |variable: &Declared| {
-        let choices = crate::enums::choices(variable, Some(script.clone()))?;
-        Some(((script.get_path().to_string(), variable.name.clone()), Arc::new(choices)))
-    };
+fn enums_of(script: &Gd<Script>) -> BTreeMap<String, Choices> {
+    let with_choices =
+        |variable: &Declared| Some((variable.name.clone(), crate::enums::choices(variable, Some(script.clone()))?));
     declarations::variables(script).iter().filter_map(with_choices).collect()
 }
 
 fn study(class: &GString, script: Option<&Gd<Script>>) -> KindFacts {
-    let scripts = std::iter::successors(script.cloned(), |script| script.get_base_script());
+    let scripts = with_bases(script.cloned());
     let classes = std::iter::successors(Some(StringName::from(class)), |class| {
         Some(ClassDb::singleton().get_parent_class(class)).filter(|parent| !parent.is_empty())
     });
@@ -186,6 +221,14 @@ fn study(class: &GString, script: Option<&Gd<Script>>) -> KindFacts {
             readouts: readouts.iter().map(|readout| readout.property.into()).collect(),
             variables,
             signals: own_signals.chain(usual_signals(is_a).iter().map(|signal| signal.to_string())).collect(),
+            enums: script.map(enums_of).unwrap_or_default(),
+            read_in_turns: Vec::new(),
+            is_unheard_on_entry: script.is_some_and(|script| {
+                script
+                    .get_script_method_list()
+                    .iter_shared()
+                    .any(|method| method.get_or_nil("name").stringify() == "_enter_tree")
+            }),
         }),
         readouts,
     }

@@ -7,13 +7,14 @@ use crate::geometry::{Corners, flat, from_2d, transformed};
 use glam::{Affine3A, Vec3};
 use godot::classes::Control;
 use rustc_hash::{FxHashMap, FxHashSet};
-use stage_model::frame::Frame;
+use stage_model::event::NEVER_STILL;
+use stage_model::frame::{Change, Frame};
 use stage_model::node::{NodeId, Space};
 use stage_model::perspective::Spot;
+use stage_model::recording::STILL_AFTER_TICKS;
 
 /// Of the nodes that have been still, each tick reads this many in turn.
 const STILL_PER_TICK: usize = 2000;
-const STILL_AFTER_TICKS: u64 = 60;
 /// Bounds and layers change rarely, so each tick reads them for only so many nodes.
 const MEASURED_PER_TICK: usize = 4;
 
@@ -84,7 +85,7 @@ impl Index {
         let clip =
             (depth != Depth::Motion && followed.facts.kind.space == Space::Ui).then(|| self.clip_above(id, pass));
         let Some(state) = self.followed[place].read(depth, clip, self.epoch, &mut pass.sizes) else { return };
-        self.still_from[place] = self.frame.tick + STILL_AFTER_TICKS;
+        self.still_from[place] = if self.slot(id).pinned { u64::MAX } else { self.frame.tick + STILL_AFTER_TICKS };
         self.frame.states.set(id, Some(state.clone()));
         self.journal.states.push((id, state));
     }
@@ -117,11 +118,16 @@ impl Index {
         }
     }
 
-    /// Follows a node that is not tracked, and what gives it its position, for as long as they live.
+    /// Reads a node, and what gives it its position, on every tick for as long as they live.
     pub fn pin(&mut self, id: NodeId) {
         for id in [Some(id), self.frame.anchor(id)].into_iter().flatten() {
-            self.slot_mut(id).pinned = true;
+            if !std::mem::replace(&mut self.slot_mut(id).pinned, true) {
+                self.change(Change::Watched { id, property: NEVER_STILL.into(), value: Some("true".into()) });
+            }
             self.follow(id);
+            if let Some(place) = self.slot(id).followed {
+                self.still_from[place as usize] = u64::MAX;
+            }
             self.sample_now(id);
         }
     }

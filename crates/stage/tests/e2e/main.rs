@@ -2,6 +2,7 @@
 
 mod acting;
 mod awkward_scenes;
+mod brief_facts;
 mod changes;
 mod clients;
 mod closing;
@@ -16,9 +17,11 @@ mod inspect;
 mod kills;
 mod launching;
 mod limits;
+mod long_runs;
 mod looking;
 mod mangled_calls;
 mod mouse;
+mod panics;
 mod processes;
 mod query;
 mod remembering;
@@ -29,6 +32,7 @@ mod scene_files;
 mod screenshots;
 mod soak;
 mod stepping;
+mod stored;
 mod support;
 mod telling;
 mod whose_project;

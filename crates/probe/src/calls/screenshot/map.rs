@@ -134,7 +134,7 @@ fn add_trails(session: &Session, frame: &Frame, sheet: &Sheet, marks: &mut [Mark
 fn text(frame: &Frame, id: NodeId) -> String {
     let place = frame.kind(id).readouts.iter().position(|name| name == "text");
     match place.and_then(|place| frame.states.get(id)?.values.get(place)) {
-        Some(Scalar::Text(text)) => text.to_string(),
+        Some(Scalar::Text(text) | Scalar::TextHead(text)) => text.to_string(),
         _ => String::new(),
     }
 }

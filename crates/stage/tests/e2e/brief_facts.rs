@@ -1,0 +1,100 @@
+//! The recording has what was so for one tick, or says that it cannot tell.
+
+use crate::support::*;
+use serde_json::{Value, json};
+
+const BRIEF: &str = r#"extends Node2D
+
+signal opened(level)
+signal spark
+signal finished
+signal loaded(count, name, items)
+
+var story := "word ".repeat(100)
+var novel := "word ".repeat(1000)
+var numbers := range(500)
+
+func _ready():
+	for number in 40:
+		var line := RichTextLabel.new()
+		line.name = "Line%d" % number
+		add_child(line)
+	opened.emit(3)
+
+func _physics_process(_delta):
+	match Engine.get_physics_frames():
+		10:
+			story += "END"
+			novel += "END"
+			numbers[499] = -1
+		20:
+			$Line7.text = "Hello"
+		21:
+			$Line7.text = "Bye"
+		30:
+			for _number in 25000:
+				spark.emit()
+			finished.emit()
+		40:
+			var thread := Thread.new()
+			thread.start(func():
+				Thread.set_thread_safety_checks_enabled(false)
+				loaded.emit(7, "cave", [1]))
+			thread.wait_to_finish()
+"#;
+
+fn find(agent: &Agent, condition: &str) -> Value {
+    agent.call("history", json!({ "action": "find", "condition": condition }))
+}
+
+#[test]
+fn brief_text_and_rare_signals_are_found() {
+    let agent = playing(BRIEF);
+    agent.step(48);
+    assert_eq!(find(&agent, "node('Main').story.contains('END')")["frames"], json!([[10, 50]]));
+    assert_eq!(find(&agent, "node('Line7').text == 'Hello'")["frames"], json!([[20, 20]]));
+    assert_eq!(find(&agent, "emitted('Main', 'finished')")["frames"], json!([[30, 30]]));
+    assert_eq!(find(&agent, "emitted('Main', 'opened')")["frames"], json!([[1, 1]]));
+    let loaded = find(&agent, "emitted('Main', 'loaded')");
+    assert_eq!(loaded["events_at_first"][0]["args"], json!([7, "cave", "<not recorded>"]));
+    // That tick had more signals than are kept.
+    assert_eq!(loaded["unknown"]["frames"], json!([30, 30]));
+    assert_eq!(find(&agent, "node('Main').novel.contains('END')")["unknown"]["frames"], json!([1, 50]));
+}
+
+#[test]
+fn a_condition_reads_the_whole_of_a_long_value() {
+    let agent = playing(BRIEF);
+    let until = "node('Main').novel.contains('END') && -1 in node('Main').numbers";
+    assert_eq!(agent.call("play", json!({ "until": until, "frames": 20 }))["frame"], 10);
+    agent.eval("node('Main').numbers = range(100000)");
+    let refusal = agent.attempt("play", json!({ "until": until, "frames": 1 })).unwrap_or_else(|error| error);
+    assert_mentions(&refusal, &["too large"]);
+}
+
+#[test]
+fn a_still_node_of_a_large_scene_is_unknown_unless_it_is_watched() {
+    let agent = playing(
+        r#"extends Node2D
+
+class Crate extends Node2D:
+	var hp := 5
+
+func _ready():
+	for number in 4500:
+		var crate := Crate.new()
+		crate.name = "Crate%d" % number
+		add_child(crate)
+
+func _physics_process(_delta):
+	for crate in [$Crate10, $Crate2500]:
+		crate.hp = 0 if Engine.get_physics_frames() == 101 else 5
+"#,
+    );
+    agent.call("spatial_watch", json!({ "action": "add", "node": "Crate2500", "properties": ["hp"] }));
+    agent.step(110);
+    let watched = find(&agent, "node('Crate2500').hp == 0");
+    assert_eq!((&watched["frames"], &watched["unknown"]), (&json!([[101, 101]]), &Value::Null));
+    let still = find(&agent, "node('Crate10').hp == 0");
+    assert!(still["frames"] == json!([]) && still["unknown"]["frames"][1] == 112, "{still}");
+}
