@@ -1,14 +1,20 @@
 //! The project's files: which paths are inside it, and how they are read.
 
+mod references;
+mod settings;
+pub mod uid;
+
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
+use crate::errors::suggestion;
 use crate::text::{Dialect, Document};
-use crate::uid::Uids;
-use crate::{Settings, suggestion};
+pub use references::References;
+pub use settings::Settings;
+use uid::Uids;
 
 pub const PROJECT_FILE: &str = "res://project.godot";
 const LARGEST_FILE: u64 = 512 << 20;
@@ -17,7 +23,7 @@ const LARGEST_FILE: u64 = 512 << 20;
 pub struct Files {
     pub root: PathBuf,
     pub settings: Settings,
-    pub uids: Uids,
+    uids: Uids,
 }
 
 pub fn extension(path: &str) -> String {
@@ -62,6 +68,12 @@ impl Files {
         inside.filter(|_| !given.trim_start_matches("res://").contains("://")).ok_or_else(outside)
     }
 
+    /// As [`Files::normalize`], for a path written in the file `from`, where it may be relative.
+    pub fn beside(&self, from: &str, written: &str) -> Option<String> {
+        let folder = from.rsplit_once('/').map_or("", |(folder, _)| folder);
+        self.normalize(&if written.contains("://") { written.into() } else { format!("{folder}/{written}") }).ok()
+    }
+
     /// As [`Files::normalize`], for a file that must be there.
     pub fn existing(&self, given: &str) -> Result<String> {
         let path = self.normalize(given)?;
@@ -75,7 +87,7 @@ impl Files {
         let all = self.walk(&[&extension(path)]);
         let name = |path: &str| path.rsplit('/').next().unwrap_or_default().to_owned();
         let names: Vec<String> = all.iter().map(|path| name(path)).collect();
-        let near = crate::nearest(&name(path), names.iter().map(String::as_str));
+        let near = crate::errors::nearest(&name(path), names.iter().map(String::as_str));
         suggestion(all.iter().find(|other| Some(name(other).as_str()) == near).map(String::as_str))
     }
 

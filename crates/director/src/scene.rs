@@ -7,11 +7,10 @@ use std::rc::Rc;
 use anyhow::{Context, Result, bail, ensure};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::engine::global_classes::beside;
 use crate::files::Files;
 use crate::node_path::{self, ROOT};
-use crate::text::scan::{self, Pointer};
-use crate::text::{Dialect, Document, Id, Section};
+use crate::text::scan::{self, LinkKind};
+use crate::text::{Dialect, Document, Section, SectionId};
 
 pub struct Scene {
     /// Its `res://` path.
@@ -21,12 +20,12 @@ pub struct Scene {
     pub imported: bool,
     /// Where Godot loads something else than the file says.
     pub warnings: Vec<String>,
-    nodes: FxHashMap<Rc<str>, Id>,
+    nodes: FxHashMap<Rc<str>, SectionId>,
     /// By id, each node section's path.
     paths: Vec<Option<Rc<str>>>,
     /// The sections that create each node's children, in the file's order.
-    children: FxHashMap<String, Vec<Id>>,
-    resources: FxHashMap<(Pointer, String), Id>,
+    children: FxHashMap<String, Vec<SectionId>>,
+    resources: FxHashMap<(LinkKind, String), SectionId>,
     /// The nodes of other files at or above something that this file changes. Only reading asks.
     touched: OnceCell<FxHashSet<String>>,
 }
@@ -58,6 +57,11 @@ pub fn path_field<'a>(section: &'a Section, field: &str) -> Option<Cow<'a, str>>
 pub fn path_of(node: &Section) -> String {
     let name = node.field("name").unwrap_or_default();
     path_field(node, "parent").map_or(ROOT.into(), |parent| node_path::join(&parent, &name))
+}
+
+/// A connection's `from`, `signal`, `to` and `method`.
+pub fn connection_fields(connection: &Section) -> [String; 4] {
+    ["from", "signal", "to", "method"].map(|field| path_field(connection, field).unwrap_or_default().into())
 }
 
 pub fn string_list(section: &Section, field: &str) -> Vec<String> {
@@ -102,11 +106,11 @@ impl Scene {
         Ok(())
     }
 
-    fn index(&mut self, id: Id) -> Result<()> {
+    fn index(&mut self, id: SectionId) -> Result<()> {
         let section = &self.doc[id];
         let kind = match section.tag() {
-            "ext_resource" => Pointer::Ext,
-            "sub_resource" => Pointer::Sub,
+            "ext_resource" => LinkKind::Ext,
+            "sub_resource" => LinkKind::Sub,
             "node" => {
                 let path = Rc::<str>::from(path_of(section));
                 if let Some((parent, _)) = node_path::split(&path).filter(|_| creates(section)) {
@@ -129,14 +133,14 @@ impl Scene {
     }
 
     /// Adds a section. A node must go after its siblings.
-    pub fn insert(&mut self, position: usize, body: &str) -> Result<Id> {
+    pub fn insert(&mut self, position: usize, body: &str) -> Result<SectionId> {
         let id = self.doc.insert(position, body)?;
         self.index(id)?;
         Ok(id)
     }
 
     /// Gives a node section another name and parent. [`Scene::reindex`] must follow.
-    pub fn set_path(&mut self, id: Id, path: &str) -> Result<()> {
+    pub fn set_path(&mut self, id: SectionId, path: &str) -> Result<()> {
         let (parent, name) = node_path::split(path).unwrap_or_default();
         for (field, text) in [("parent", parent), ("name", name)] {
             if path_field(&self.doc[id], field).as_deref() != Some(text) {
@@ -146,7 +150,7 @@ impl Scene {
         Ok(())
     }
 
-    pub fn node(&self, path: &str) -> Option<Id> {
+    pub fn node(&self, path: &str) -> Option<SectionId> {
         self.nodes.get(path).copied()
     }
 
@@ -154,38 +158,39 @@ impl Scene {
         self.node(path).is_some_and(|id| creates(&self.doc[id]))
     }
 
-    pub fn own_children(&self, path: &str) -> &[Id] {
+    pub fn own_children(&self, path: &str) -> &[SectionId] {
         self.children.get(path).map_or(&[], Vec::as_slice)
     }
 
-    pub fn path_at(&self, id: Id) -> Option<&str> {
+    pub fn path_at(&self, id: SectionId) -> Option<&str> {
         self.paths.get(id)?.as_deref()
     }
 
     /// The nodes that this file makes, in its order.
-    pub fn own_nodes(&self) -> impl Iterator<Item = (Id, Rc<str>)> {
+    pub fn own_nodes(&self) -> impl Iterator<Item = (SectionId, Rc<str>)> {
         let made = self.doc.tagged("node").filter(|(_, node)| creates(node));
         made.filter_map(|(id, _)| Some((id, self.paths.get(id)?.clone()?)))
     }
 
     /// Whether it is the section of a node at or under `top`.
-    pub fn is_within(&self, id: Id, top: &str) -> bool {
+    pub fn is_within(&self, id: SectionId, top: &str) -> bool {
         self.path_at(id).is_some_and(|path| node_path::within(path, top))
     }
 
     /// The node sections at and under `top`, in the file's order.
-    pub fn subtree(&self, top: &str) -> Vec<Id> {
+    pub fn subtree(&self, top: &str) -> Vec<SectionId> {
         self.doc.order().iter().copied().filter(|id| self.is_within(*id, top)).collect()
     }
 
     /// Those, and the connections and marks that name one of these nodes.
-    pub fn involving(&self, top: &str) -> Vec<Id> {
+    pub fn involving(&self, top: &str) -> Vec<SectionId> {
         let names_one = |section: &Section| {
             let mut ends = path_fields(section).iter().filter_map(|field| path_field(section, field));
             ends.any(|end| node_path::within(&end, top))
         };
-        let is_involved =
-            |id: &Id| self.path_at(*id).map_or_else(|| names_one(&self.doc[*id]), |path| node_path::within(path, top));
+        let is_involved = |id: &SectionId| {
+            self.path_at(*id).map_or_else(|| names_one(&self.doc[*id]), |path| node_path::within(path, top))
+        };
         self.doc.order().iter().copied().filter(is_involved).collect()
     }
 
@@ -201,7 +206,7 @@ impl Scene {
     }
 
     /// The last first.
-    pub fn connections(&self) -> impl Iterator<Item = (Id, &Section)> {
+    pub fn connections(&self) -> impl Iterator<Item = (SectionId, &Section)> {
         self.doc.tagged("connection").rev()
     }
 
@@ -220,29 +225,29 @@ impl Scene {
         self.doc.tagged("node").find(|(_, node)| is_it(node)).map(|(_, node)| path_of(node))
     }
 
-    pub fn resource(&self, kind: Pointer, id: &str) -> Option<Id> {
+    pub fn resource(&self, kind: LinkKind, id: &str) -> Option<SectionId> {
         self.resources.get(&(kind, id.to_owned())).copied()
     }
 
-    pub fn resource_ids(&self, kind: Pointer) -> impl Iterator<Item = &str> {
+    pub fn resource_ids(&self, kind: LinkKind) -> impl Iterator<Item = &str> {
         self.resources.keys().filter(move |(of, _)| *of == kind).map(|(_, id)| id.as_str())
     }
 
     /// The `[resource]` section of a `.tres`.
-    pub fn main_resource(&self) -> Option<Id> {
+    pub fn main_resource(&self) -> Option<SectionId> {
         self.doc.tagged("resource").next_back().map(|(id, _)| id)
     }
 
-    pub fn resource_class(&self, id: Id) -> String {
+    pub fn resource_class(&self, id: SectionId) -> String {
         let holder = if self.doc[id].tag() == "resource" { self.doc.order()[0] } else { id };
         self.doc[holder].field("type").unwrap_or_default().into()
     }
 
     /// The file of an `[ext_resource]`. Godot goes by the uid where it knows that, and an import would find by its uid
     /// a file that was moved outside the editor.
-    pub fn ext_path(&self, files: &Files, id: Id) -> String {
+    pub fn ext_path(&self, files: &Files, id: SectionId) -> String {
         let written = self.doc[id].field("path").unwrap_or_default();
-        let path = if written.starts_with("res://") { None } else { beside(files, &self.path, &written) };
+        let path = if written.starts_with("res://") { None } else { files.beside(&self.path, &written) };
         let path = path.unwrap_or_else(|| written.into());
         let uid = self.doc[id].field("uid");
         let is_elsewhere = |uid: &Cow<str>| {
@@ -256,12 +261,12 @@ impl Scene {
         if let Some(path) = raw.strip_prefix("Resource(").and_then(|rest| rest.strip_suffix(')')) {
             return Some(scan::unquote(path).into());
         }
-        let link = scan::sole_link(raw).filter(|link| link.kind == Pointer::Ext)?;
-        Some(self.ext_path(files, self.resource(Pointer::Ext, &link.target)?))
+        let link = scan::sole_link(raw).filter(|link| link.kind == LinkKind::Ext)?;
+        Some(self.ext_path(files, self.resource(LinkKind::Ext, &link.target)?))
     }
 
     /// The built-in resource that a value is.
-    pub fn built_in(&self, raw: &str) -> Option<Id> {
-        self.resource(Pointer::Sub, &scan::sole_link(raw).filter(|link| link.kind == Pointer::Sub)?.target)
+    pub fn built_in(&self, raw: &str) -> Option<SectionId> {
+        self.resource(LinkKind::Sub, &scan::sole_link(raw).filter(|link| link.kind == LinkKind::Sub)?.target)
     }
 }

@@ -3,11 +3,11 @@
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::engine::{Arity, Class, Property};
+use crate::errors::{MayNeedImport, did_you_mean};
 use crate::files::extension;
+use crate::project::{Layers, Project};
 use crate::text::scan::unquote;
 use crate::text::{Dialect, Section};
-use crate::tree::{Layers, Project};
-use crate::{MayNeedImport, did_you_mean};
 
 #[derive(Clone)]
 pub enum Script {

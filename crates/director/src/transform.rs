@@ -3,8 +3,8 @@
 use glam::{DAffine2, DAffine3, DMat3, DQuat, DVec2, DVec3, EulerRot};
 use stage_value::{Kind, Value};
 
+use crate::project::Layers;
 use crate::text::scan::decode;
-use crate::tree::Layers;
 
 /// The properties of a Node3D that are views of its `transform`.
 pub const PARTS_3D: [&str; 6] = ["position", "basis", "quaternion", "rotation", "rotation_degrees", "scale"];

@@ -11,6 +11,7 @@ pub mod event;
 pub mod failure;
 pub mod field;
 pub mod filter;
+pub mod fold;
 pub mod frame;
 pub mod history;
 pub mod log;

@@ -3,17 +3,16 @@
 use anyhow::{Context, Result, bail, ensure};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::moves::Moves;
-use super::{Editor, Target};
+use super::editor::{SceneEditor, Target};
+use super::paths::moves::Moves;
 use crate::node_path::{self, ROOT};
+use crate::project::Project;
 use crate::scene::{creates, has_unique_name, path_field, path_fields, path_of};
 use crate::schema::{Schema, Script};
-use crate::text::Id;
+use crate::text::SectionId;
 use crate::transform::PARTS_3D;
-use crate::tree::Project;
 
-/// A node's class and script.
-type Kind = (String, Option<String>);
+type ClassAndScript = (String, Option<String>);
 
 pub struct Dependents<'a> {
     before: &'a Project<'a>,
@@ -22,17 +21,17 @@ pub struct Dependents<'a> {
     /// What happens to the paths of each scene that has been dealt with.
     moves: FxHashMap<String, Moves>,
     /// Each with whether its own text had to change.
-    mended: Vec<(Editor<'a>, bool)>,
+    mended: Vec<(SceneEditor<'a>, bool)>,
 }
 
 impl<'a> Dependents<'a> {
     /// `names` are the paths by which the `users` know the edited scene. `after` has not been asked for anything yet.
     pub fn mend(
-        edited: &Editor<'a>,
+        edited: &SceneEditor<'a>,
         names: &[&str],
         users: &[&'a str],
         after: &'a Project<'a>,
-    ) -> Result<Vec<(Editor<'a>, bool)>> {
+    ) -> Result<Vec<(SceneEditor<'a>, bool)>> {
         let (pending, moves, mended) = (users.iter().copied().collect(), FxHashMap::default(), Vec::new());
         let mut dependents = Dependents { before: edited.project, after, pending, moves, mended };
         for name in names {
@@ -49,7 +48,7 @@ impl<'a> Dependents<'a> {
             return Ok(());
         }
         let refused = || format!("{path} uses this scene, and cannot be made to fit the edit");
-        let (mut editor, mut moves) = (Editor::open(self.before, path).with_context(refused)?, Moves::default());
+        let (mut editor, mut moves) = (SceneEditor::open(self.before, path).with_context(refused)?, Moves::default());
         for (_, node) in editor.scene.doc.tagged("node") {
             if let Ok(Some(inner)) = self.before.instanced(&editor.scene, node) {
                 self.mend_scene(inner)?;
@@ -68,12 +67,12 @@ impl<'a> Dependents<'a> {
     }
 }
 
-impl<'a> Editor<'a> {
+impl<'a> SceneEditor<'a> {
     /// What all the ops together did to the paths. A node that was added in the place of a removed one stands for it.
     fn net_moves(&self) -> Result<Moves> {
         let mut moves = Moves::default();
-        for (id, old, _) in &self.first_paths {
-            moves.anchored.extend(self.anchored.contains(id).then(|| old.to_string()));
+        for (id, old, _) in &self.original_nodes {
+            moves.kept_in_place.extend(self.kept_in_place.contains(id).then(|| old.to_string()));
             if let Some(new) = self.scene.path_at(*id) {
                 moves.add(old, Some(new.into()));
                 continue;
@@ -82,9 +81,11 @@ impl<'a> Editor<'a> {
             let is_replaced = moves.follow(old).is_some_and(|path| is_added(&path) && self.scene.creates(&path));
             if is_replaced { self.lose_inner_nodes(old, &mut moves)? } else { moves.add(old, None) }
         }
-        for (_, old, _) in self.first_paths.iter().filter(|(.., was_unique)| *was_unique) {
+        for (_, old, _) in self.original_nodes.iter().filter(|(.., was_unique)| *was_unique) {
             let now = moves.follow(old).and_then(|new| self.scene.node(&new));
-            moves.unnamed.extend(now.filter(|id| !has_unique_name(&self.scene.doc[*id])).map(|_| old.to_string()));
+            moves
+                .lost_unique_name
+                .extend(now.filter(|id| !has_unique_name(&self.scene.doc[*id])).map(|_| old.to_string()));
         }
         Ok(moves)
     }
@@ -104,11 +105,12 @@ impl<'a> Editor<'a> {
 
     /// Fits this scene to those inside it, which have undergone `moves` and are now as `after` has them.
     fn follow(&mut self, moves: &Moves, after: &'a Project<'a>) -> Result<()> {
-        let old_clashes: FxHashSet<Id> = self.project.clashes(&self.scene).into_iter().map(|(id, _)| id).collect();
+        let old_clashes: FxHashSet<SectionId> =
+            self.project.clashes(&self.scene).into_iter().map(|(id, _)| id).collect();
         let (kinds, orders) = (self.foreign_kinds(), self.mixed_orders());
         let mut worlds = Vec::new();
-        for old in moves.anchored.iter().filter(|old| self.places_itself(old)) {
-            worlds.extend(moves.follow(old).zip(self.frame_under(old, &self.node_schema(old)?)?));
+        for old in moves.kept_in_place.iter().filter(|old| self.places_itself(old)) {
+            worlds.extend(moves.follow(old).zip(self.world_under(old, &self.node_schema(old)?)?));
         }
         if !moves.is_empty() {
             self.relink(moves, None)?;
@@ -137,7 +139,7 @@ impl<'a> Editor<'a> {
     }
 
     /// Found without asking Godot.
-    fn kind(&self, path: &str) -> Option<Kind> {
+    fn kind(&self, path: &str) -> Option<ClassAndScript> {
         let layers = self.project.layers(&self.scene, path).ok()?;
         let script =
             layers.get("script").map(|(scene, raw)| scene.file_in(self.project.files, raw).unwrap_or(raw.into()));
@@ -145,7 +147,7 @@ impl<'a> Editor<'a> {
     }
 
     /// Those of the nodes of other files that this one connects, or sets values on.
-    fn foreign_kinds(&self) -> Vec<(String, Option<Kind>)> {
+    fn foreign_kinds(&self) -> Vec<(String, Option<ClassAndScript>)> {
         let nodes = self.scene.doc.tagged("node").filter(|(_, node)| node.properties().next().is_some());
         let ends = self.scene.connections().flat_map(|(_, section)| ["from", "to"].map(|end| path_field(section, end)));
         let paths = nodes.filter_map(|(id, _)| self.scene.path_at(id).map(Into::into)).chain(ends.flatten());
@@ -233,8 +235,8 @@ impl<'a> Editor<'a> {
                 .extend((moves.follow(parent(old)).as_deref() != Some(parent(&new))).then(|| parent(&new).to_owned()));
             ensure!(taken.insert(new.clone()), "it has its own node `{new}`; rename that there first");
         }
-        self.repath(self.scene.doc.order().to_vec(), moves, false)?;
+        self.rewrite_headers(self.scene.doc.order().to_vec(), moves, false)?;
         self.scene.reindex()?;
-        reparented.iter().try_for_each(|parent| self.open_instances(parent))
+        reparented.iter().try_for_each(|parent| self.make_editable(parent))
     }
 }

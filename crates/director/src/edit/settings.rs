@@ -1,26 +1,29 @@
-//! `project_set`: settings, autoloads and layer names in `project.godot`.
+//! Settings and autoloads in `project.godot`.
 
-use anyhow::{Context, Result, bail, ensure};
+mod action;
+mod input_map;
+
+use anyhow::{Result, bail, ensure};
 use rustc_hash::FxHashSet;
 use serde_json::Value as Json;
 use stage_value::{Kind, Type, Value, convert};
 
-use super::guess::{is_shown_as, type_of};
-use super::op::{Op, object};
-use super::shown::ONLY_ITS_START;
-use super::store::spells;
-use crate::did_you_mean;
+use super::values::compare::spells;
+use super::values::guess::{is_shown_as, type_of};
+use super::values::write_back::ONLY_ITS_START;
 use crate::engine::Property;
+use crate::errors::did_you_mean;
 use crate::files::{PROJECT_FILE, extension};
-use crate::read::{Shown, is_shortened};
+use crate::json_view::{JsonView, is_shortened};
+use crate::project::Project;
 use crate::scene::Scene;
 use crate::schema::{Schema, load_script};
-use crate::text::{Document, Id};
-use crate::tree::Project;
+use crate::text::{Document, SectionId};
 
 const HINTS_OF_FILES: [i64; 2] = [13, 44];
 
-pub struct SettingsEditor<'a> {
+/// What the ops that need no `scene_path` work on.
+pub struct ProjectEditor<'a> {
     pub project: &'a Project<'a>,
     pub doc: Document,
     /// The scene that the same edit writes, which may not exist yet.
@@ -28,38 +31,18 @@ pub struct SettingsEditor<'a> {
     pub notes: &'a mut Vec<String>,
 }
 
-impl SettingsEditor<'_> {
-    pub fn apply(&mut self, op: &Op) -> Result<()> {
-        ensure!(op.fields.values().any(|value| !value.is_null()), "give `settings`, `input`, `autoloads` or `layers`");
-        for (name, given) in op.object("settings")? {
-            self.set_setting(&name, &given).context(name)?;
-        }
-        for (action, given) in op.object("input")? {
-            self.set_action(&action, &given).context(action)?;
-        }
-        for (name, given) in op.object("autoloads")? {
-            self.set_autoload(&name, &given).context(name)?;
-        }
-        for (kind, names) in op.object("layers")? {
-            for (number, name) in object(&names).context("`layers` is like {\"3d_physics\": {\"1\": \"World\"}}")? {
-                let setting = format!("layer_names/{kind}/layer_{number}");
-                self.set_setting(&setting, &name).context(setting)?;
-            }
-        }
-        Ok(())
-    }
-
-    pub(super) fn held(&self, section: &str, key: &str) -> Option<&str> {
+impl ProjectEditor<'_> {
+    fn held(&self, section: &str, key: &str) -> Option<&str> {
         self.doc.tagged(section).rev().find_map(|(_, section)| section.get(key))
     }
 
     /// The section that has the key, or else the first of that name.
-    fn holder(&self, section: &str, key: &str) -> Option<Id> {
+    fn holder(&self, section: &str, key: &str) -> Option<SectionId> {
         let holder = self.doc.tagged(section).rfind(|(_, section)| section.get(key).is_some());
         holder.or_else(|| self.doc.tagged(section).next()).map(|(id, _)| id)
     }
 
-    pub(super) fn put_text(&mut self, section: &str, key: &str, text: &str) -> Result<()> {
+    fn put_text(&mut self, section: &str, key: &str, text: &str) -> Result<()> {
         let position = self.doc.iter().take_while(|(_, other)| other.tag() < section).count();
         let id = self.holder(section, key).map_or_else(|| self.doc.insert(position, &format!("[{section}]")), Ok)?;
         self.doc.set(id, key, text, |_| true)
@@ -83,10 +66,10 @@ impl SettingsEditor<'_> {
         if self.created.as_ref() == Some(&path) { Ok(path) } else { self.project.files.existing(given) }
     }
 
-    fn set_setting(&mut self, name: &str, given: &Json) -> Result<()> {
+    pub fn set_setting(&mut self, name: &str, given: &Json) -> Result<()> {
         let (section, key) = name.split_once('/').unwrap_or_default();
         let nothing = Scene::parse(PROJECT_FILE, "")?;
-        let is_shown = |raw| Shown::matches(self.project.files, PROJECT_FILE, &nothing, raw, None, given);
+        let is_shown = |raw| JsonView::matches(self.project.files, PROJECT_FILE, &nothing, raw, None, given);
         if !given.is_null() && self.held(section, key).is_some_and(is_shown) {
             return Ok(());
         }
@@ -137,7 +120,7 @@ impl SettingsEditor<'_> {
         self.put(section, key, Some(&value).filter(|_| is_held || !is_default))
     }
 
-    fn set_autoload(&mut self, name: &str, given: &Json) -> Result<()> {
+    pub fn set_autoload(&mut self, name: &str, given: &Json) -> Result<()> {
         let Some(given) = given.as_str().filter(|text| *text != "null") else {
             ensure!(given.is_null() || given.is_string(), "expected a script's or scene's path, or null");
             return self.remove("autoload", name);
@@ -161,7 +144,7 @@ impl SettingsEditor<'_> {
         self.put("autoload", name, Some(&Value::String(format!("*{path}"))))
     }
 
-    pub(super) fn remove(&mut self, section: &str, name: &str) -> Result<()> {
+    fn remove(&mut self, section: &str, name: &str) -> Result<()> {
         let names: Vec<String> =
             self.doc.tagged(section).flat_map(|(_, found)| found.properties()).map(|(key, _)| key.into()).collect();
         ensure!(

@@ -3,21 +3,21 @@
 use anyhow::{Result, ensure};
 use stage_value::quote;
 
-use super::{Editor, Target};
+use super::editor::{SceneEditor, Target};
 use crate::node_path::{self, ROOT};
 use crate::scene::{creates, path_field, path_of};
-use crate::text::Id;
+use crate::text::SectionId;
 
-impl Editor<'_> {
+impl SceneEditor<'_> {
     /// Where a new last child of `parent` goes: after all that is under it, as Godot writes a tree.
-    pub(super) fn end_of_subtree(&self, parent: &str) -> usize {
+    pub fn end_of_subtree(&self, parent: &str) -> usize {
         let doc = &self.scene.doc;
         let last_under = |top: &str| doc.order().iter().rposition(|id| self.scene.is_within(*id, top));
         node_path::upwards(parent).find_map(last_under).map_or(doc.order().len(), |last| last + 1)
     }
 
     /// The target's section; for a node that another file makes, a new override if need be.
-    pub(super) fn writable_section(&mut self, target: &Target) -> Result<Id> {
+    pub fn writable_section(&mut self, target: &Target) -> Result<SectionId> {
         let path = match (self.section(target), target) {
             (Some(id), _) | (None, &Target::Resource(id)) => return Ok(id),
             (None, Target::Node(path)) => path,
@@ -25,11 +25,11 @@ impl Editor<'_> {
         let (parent, name) = node_path::split(path).unwrap_or_default();
         let first_below = self.scene.subtree(path).first().map(|id| self.scene.doc.position(*id));
         let position = first_below.unwrap_or_else(|| self.end_of_subtree(parent));
-        self.open_instances(path)?;
+        self.make_editable(path)?;
         self.scene.insert(position, &format!("[node name={} parent={}]", quote(name), quote(parent)))
     }
 
-    fn editable(&self, path: &str) -> Option<Id> {
+    fn editable(&self, path: &str) -> Option<SectionId> {
         let mut marks = self.scene.doc.iter().rev().take_while(|(_, section)| section.tag() != "node");
         marks
             .find(|(_, mark)| mark.tag() == "editable" && path_field(mark, "path").as_deref() == Some(path))
@@ -46,7 +46,7 @@ impl Editor<'_> {
     }
 
     /// Turns on Editable Children around a node: without it, the editor drops changes there at its next save.
-    pub(super) fn open_instances(&mut self, path: &str) -> Result<()> {
+    pub fn make_editable(&mut self, path: &str) -> Result<()> {
         for instance in self.enclosing_instances(path)? {
             let is_placeholder = self
                 .scene
@@ -61,27 +61,27 @@ impl Editor<'_> {
     }
 
     /// Notes that this file has one thing less to say about a node.
-    pub(super) fn relieve(&mut self, path: &str) {
+    pub fn recheck_editable(&mut self, path: &str) {
         if !self.scene.creates(path) {
-            self.relieved.extend(self.enclosing_instances(path).unwrap_or_default());
+            self.editables_to_check.extend(self.enclosing_instances(path).unwrap_or_default());
         }
     }
 
     /// Removes an override that no longer says anything.
-    pub(super) fn drop_if_empty(&mut self, id: Id) -> Result<()> {
+    pub fn drop_if_empty(&mut self, id: SectionId) -> Result<()> {
         let section = &self.scene.doc[id];
         if section.tag() == "node"
             && !creates(section)
             && section.field_count() == 2
             && section.properties().next().is_none()
         {
-            self.relieve(&path_of(section));
+            self.recheck_editable(&path_of(section));
             self.remove_sections([id])?;
         }
         Ok(())
     }
 
-    pub(super) fn drop_needless_editables(&mut self) -> Result<()> {
+    pub fn drop_needless_editables(&mut self) -> Result<()> {
         let is_needed = |instance: &str| {
             let inside =
                 |path: &str| path != instance && node_path::within(path, instance) && !self.scene.creates(path);
@@ -95,17 +95,20 @@ impl Editor<'_> {
                 _ => false,
             })
         };
-        let needless =
-            self.relieved.iter().filter(|instance| !is_needed(instance)).filter_map(|instance| self.editable(instance));
+        let needless = self
+            .editables_to_check
+            .iter()
+            .filter(|instance| !is_needed(instance))
+            .filter_map(|instance| self.editable(instance));
         self.remove_sections(needless.collect::<Vec<_>>())
     }
 
-    pub(super) fn child_names(&self, parent: &str) -> Result<Vec<String>> {
+    pub fn child_names(&self, parent: &str) -> Result<Vec<String>> {
         Ok(self.project.children(&self.scene, parent)?.into_iter().map(String::from).collect())
     }
 
     /// The other children of a node's parent, unless they will stay in order by themselves once it has gone.
-    pub(super) fn left_behind(&self, parent: &str, name: &str) -> Result<Option<Vec<String>>> {
+    pub fn left_behind(&self, parent: &str, name: &str) -> Result<Option<Vec<String>>> {
         if self.has_file_order(parent)? {
             return Ok(None);
         }
@@ -122,7 +125,7 @@ impl Editor<'_> {
     }
 
     /// Puts a node of this file at `index` among its siblings, which were `siblings` without it. -1 is last.
-    pub(super) fn place(&mut self, path: &str, mut siblings: Vec<String>, index: i64) -> Result<()> {
+    pub fn place(&mut self, path: &str, mut siblings: Vec<String>, index: i64) -> Result<()> {
         let (parent, name) = node_path::split(path).unwrap_or_default();
         let count = siblings.len() as i64 + 1;
         ensure!((-count..count).contains(&index), "`index` must be from 0 to {}, or count back from -1", count - 1);
@@ -139,13 +142,13 @@ impl Editor<'_> {
     }
 
     /// Among children that another file makes, this file's own stand where their `index` says.
-    pub(super) fn restore_order(&mut self, parent: &str, wanted: &[String]) -> Result<()> {
+    pub fn restore_order(&mut self, parent: &str, wanted: &[String]) -> Result<()> {
         if !self.has_indices(parent) && self.project.children(&self.scene, parent)? == wanted {
             return Ok(());
         }
         let own =
             |name: &String| self.scene.node(&node_path::join(parent, name)).filter(|id| creates(&self.scene.doc[*id]));
-        let places: Vec<Option<Id>> = wanted.iter().map(own).collect();
+        let places: Vec<Option<SectionId>> = wanted.iter().map(own).collect();
         let last_foreign = places.iter().rposition(Option::is_none);
         // The indices count on the sections being in the same order as the nodes.
         if places.iter().flatten().ne(self.scene.own_children(parent)) {

@@ -53,8 +53,9 @@ impl Class {
     }
 }
 
+/// What belongs to no class.
 #[derive(Deserialize)]
-pub struct Build {
+pub struct EngineInfo {
     pub minor: u32,
     /// Key codes by name.
     pub keys: FxHashMap<String, i64>,

@@ -25,19 +25,13 @@ pub fn declared(source: &str, keyword: &str) -> Option<String> {
     found.find(|captures| &captures[1] == keyword).map(|captures| captures[2].to_owned())
 }
 
-/// A path as written in the file `from`, where it may be relative.
-pub fn beside(files: &Files, from: &str, written: &str) -> Option<String> {
-    let folder = from.rsplit_once('/').map_or("", |(folder, _)| folder);
-    files.normalize(&if written.contains("://") { written.into() } else { format!("{folder}/{written}") }).ok()
-}
-
 /// The first named class among a script's ancestors.
 fn base(files: &Files, path: &str, source: &str, depth: usize) -> Option<String> {
     let extends = declared(source, "extends").filter(|_| depth < 32)?;
     if !extends.starts_with(['"', '\'']) {
         return Some(extends);
     }
-    let parent = beside(files, path, extends.trim_matches(['"', '\'']))?;
+    let parent = files.beside(path, extends.trim_matches(['"', '\'']))?;
     base(files, &parent, &files.read(&parent).ok()??, depth + 1)
 }
 

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail};
 use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
 
-const PATIENCE: Duration = Duration::from_secs(40);
+const TIME_LIMIT: Duration = Duration::from_secs(40);
 
 /// One answer for each of the request's subjects. With no project, an empty one is used.
 pub fn ask<T: DeserializeOwned>(godot: &Path, project: Option<&Path>, request: &Json) -> Result<Vec<T>> {
@@ -33,12 +33,12 @@ pub fn ask<T: DeserializeOwned>(godot: &Path, project: Option<&Path>, request: &
     let mut child = command.spawn().with_context(|| format!("Godot at {} does not start", godot.display()))?;
     let started = Instant::now();
     while child.try_wait()?.is_none() {
-        if started.elapsed() > PATIENCE {
+        if started.elapsed() > TIME_LIMIT {
             child.kill()?;
             child.wait()?;
             bail!(
                 "Godot did not answer within {} s; a script's static initialiser may never return",
-                PATIENCE.as_secs()
+                TIME_LIMIT.as_secs()
             );
         }
         std::thread::sleep(Duration::from_millis(2));

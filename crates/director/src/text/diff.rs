@@ -3,12 +3,12 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::scan::shorten;
-use super::{Document, Id, Section};
+use super::{Document, Section, SectionId};
 
 const LONGEST_LINE: usize = 240;
 
 impl Document {
-    fn as_read(&self, id: Id) -> &Section {
+    fn as_read(&self, id: SectionId) -> &Section {
         self.originals.get(&id).unwrap_or(&self.sections[id])
     }
 

@@ -11,7 +11,7 @@ use super::scan::skip_blank;
 use super::{Dialect, Section};
 
 /// Names a section for as long as the document lives, wherever it moves.
-pub type Id = usize;
+pub type SectionId = usize;
 
 pub const BYTE_ORDER_MARK: &str = "\u{feff}";
 
@@ -21,21 +21,21 @@ pub struct Document {
     pub(super) sections: Vec<Section>,
     pub(super) read_count: usize,
     /// What changed sections were when read.
-    pub(super) originals: FxHashMap<Id, Section>,
-    pub(super) moved: FxHashSet<Id>,
+    pub(super) originals: FxHashMap<SectionId, Section>,
+    pub(super) moved: FxHashSet<SectionId>,
     /// The sections that were added, removed, moved or given another header since an index last asked.
-    unindexed: FxHashSet<Id>,
-    order: Vec<Id>,
+    unindexed: FxHashSet<SectionId>,
+    order: Vec<SectionId>,
     /// Blank lines and comments after the last section.
     tail: String,
     newline: &'static str,
     ends_in_newline: bool,
 }
 
-impl Index<Id> for Document {
+impl Index<SectionId> for Document {
     type Output = Section;
 
-    fn index(&self, id: Id) -> &Section {
+    fn index(&self, id: SectionId) -> &Section {
         &self.sections[id]
     }
 }
@@ -89,19 +89,19 @@ impl Document {
         self.newline
     }
 
-    pub fn order(&self) -> &[Id] {
+    pub fn order(&self) -> &[SectionId] {
         &self.order
     }
 
-    pub fn iter(&self) -> impl DoubleEndedIterator<Item = (Id, &Section)> {
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = (SectionId, &Section)> {
         self.order.iter().map(|id| (*id, &self.sections[*id]))
     }
 
-    pub fn tagged(&self, tag: &str) -> impl DoubleEndedIterator<Item = (Id, &Section)> {
+    pub fn tagged(&self, tag: &str) -> impl DoubleEndedIterator<Item = (SectionId, &Section)> {
         self.iter().filter(move |(_, section)| section.tag() == tag)
     }
 
-    pub fn position(&self, id: Id) -> usize {
+    pub fn position(&self, id: SectionId) -> usize {
         self.order.iter().position(|other| *other == id).unwrap_or(self.order.len())
     }
 
@@ -112,7 +112,7 @@ impl Document {
         positions
     }
 
-    pub fn take_unindexed(&mut self) -> FxHashSet<Id> {
+    pub fn take_unindexed(&mut self) -> FxHashSet<SectionId> {
         std::mem::take(&mut self.unindexed)
     }
 
@@ -121,7 +121,7 @@ impl Document {
         self.order.iter().rposition(|id| tags.contains(&self[*id].tag())).map_or(0, |at| at + 1)
     }
 
-    pub fn is_new(&self, id: Id) -> bool {
+    pub fn is_new(&self, id: SectionId) -> bool {
         id >= self.read_count
     }
 
@@ -141,7 +141,7 @@ impl Document {
         Ok(section)
     }
 
-    pub fn replace(&mut self, id: Id, text: &str) -> Result<()> {
+    pub fn replace(&mut self, id: SectionId, text: &str) -> Result<()> {
         if text != self[id].text() {
             let section = self.scan_whole(text)?;
             let old = std::mem::replace(&mut self.sections[id], section);
@@ -152,13 +152,13 @@ impl Document {
         Ok(())
     }
 
-    pub fn set_field(&mut self, id: Id, name: &str, raw: Option<&str>) -> Result<()> {
+    pub fn set_field(&mut self, id: SectionId, name: &str, raw: Option<&str>) -> Result<()> {
         self.unindexed.insert(id);
         self.replace(id, &self[id].with_field(name, raw))
     }
 
     /// Sets a property. A new one goes after the last for which `precedes` holds.
-    pub fn set(&mut self, id: Id, key: &str, raw: &str, precedes: impl Fn(&str) -> bool) -> Result<()> {
+    pub fn set(&mut self, id: SectionId, key: &str, raw: &str, precedes: impl Fn(&str) -> bool) -> Result<()> {
         let text = self[id].with_value(key, raw).unwrap_or_else(|| {
             let bare = key.bytes().all(|byte| byte.is_ascii_graphic() && !b"=\";[]".contains(&byte));
             let key = if bare { key.to_owned() } else { stage_value::quote(key) };
@@ -168,7 +168,7 @@ impl Document {
         self.replace(id, &text)
     }
 
-    pub fn unset(&mut self, id: Id, key: &str) -> Result<()> {
+    pub fn unset(&mut self, id: SectionId, key: &str) -> Result<()> {
         self.replace(id, &self[id].with_keys(|other| (other != key).then_some(other)))
     }
 
@@ -177,12 +177,12 @@ impl Document {
         a == b && matches!(a, "ext_resource" | "connection" | "editable")
     }
 
-    fn set_lead(&mut self, id: Id, lead: &str) -> Result<()> {
+    fn set_lead(&mut self, id: SectionId, lead: &str) -> Result<()> {
         self.replace(id, &[lead, self[id].body()].concat())
     }
 
     /// Adds a section, given from its `[` on.
-    pub fn insert(&mut self, position: usize, body: &str) -> Result<Id> {
+    pub fn insert(&mut self, position: usize, body: &str) -> Result<SectionId> {
         let end = if body.ends_with('\n') { "" } else { self.newline };
         let id = self.sections.len();
         self.sections.push(self.scan_whole(&[body, end].concat())?);
@@ -200,9 +200,9 @@ impl Document {
         Ok(id)
     }
 
-    pub fn remove(&mut self, gone: &FxHashSet<Id>) -> Result<()> {
+    pub fn remove(&mut self, gone: &FxHashSet<SectionId>) -> Result<()> {
         let mut heirs = Vec::new();
-        let mut run_opener: Option<Id> = None;
+        let mut run_opener: Option<SectionId> = None;
         for (id, section) in self.iter() {
             run_opener = run_opener.filter(|opener| Self::in_one_run(self[*opener].tag(), section.tag()));
             if gone.contains(&id) {
@@ -217,11 +217,11 @@ impl Document {
     }
 
     /// Moves sections so that they stand together, at what was `position` before the move.
-    pub fn relocate(&mut self, ids: &[Id], position: usize) {
-        let moving: FxHashSet<Id> = ids.iter().copied().collect();
+    pub fn relocate(&mut self, ids: &[SectionId], position: usize) {
+        let moving: FxHashSet<SectionId> = ids.iter().copied().collect();
         let (before, after) = self.order.split_at(position);
-        let stays = |id: &&Id| !moving.contains(id);
-        let order: Vec<Id> =
+        let stays = |id: &&SectionId| !moving.contains(id);
+        let order: Vec<SectionId> =
             before.iter().filter(stays).chain(ids).chain(after.iter().filter(stays)).copied().collect();
         if order != self.order {
             self.moved.extend(ids.first());

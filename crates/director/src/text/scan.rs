@@ -98,18 +98,18 @@ pub fn strings(raw: &str) -> Vec<String> {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Pointer {
+pub enum LinkKind {
     Ext,
     Sub,
     NodePath,
 }
 
-impl Pointer {
+impl LinkKind {
     pub fn name(self) -> &'static str {
         match self {
-            Pointer::Ext => "ExtResource",
-            Pointer::Sub => "SubResource",
-            Pointer::NodePath => "NodePath",
+            LinkKind::Ext => "ExtResource",
+            LinkKind::Sub => "SubResource",
+            LinkKind::NodePath => "NodePath",
         }
     }
 
@@ -120,7 +120,7 @@ impl Pointer {
 
 /// An `ExtResource(…)`, `SubResource(…)` or `NodePath(…)` outside strings and comments.
 pub struct Link<'a> {
-    pub kind: Pointer,
+    pub kind: LinkKind,
     pub target: Cow<'a, str>,
     pub span: Range<usize>,
 }
@@ -137,7 +137,7 @@ pub fn links(text: &str) -> impl Iterator<Item = Link<'_>> {
                 _ => found + 1,
             };
             let before = text[..found].trim_end_matches(' ');
-            let kinds = [Pointer::Ext, Pointer::Sub, Pointer::NodePath];
+            let kinds = [LinkKind::Ext, LinkKind::Sub, LinkKind::NodePath];
             if let Some(kind) = kinds.into_iter().find(|kind| bytes[found] == b'(' && before.ends_with(kind.name())) {
                 at = group_end(bytes, found).ok()?;
                 let target = unquote(text[found + 1..at - 1].trim());

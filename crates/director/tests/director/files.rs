@@ -84,7 +84,7 @@ fn a_cut_or_garbled_file_never_panics() {
             (random.usize(..text.len()), random.choice(["", "\"", "[", "]", "\\", "=", "é", "\n", ";", "("]).unwrap());
         project.write(LEVEL, &[&text[..at], piece, &text[(at + random.usize(..12)).min(text.len())..]].concat());
         edited += usize::from(project.director.edit(Some(LEVEL), &ops).is_ok());
-        project.director.read(&stage_director::Query { path: LEVEL, most_steps: 99, ..Default::default() }).ok();
+        project.director.read(&stage_director::Query { path: LEVEL, most_items: 99, ..Default::default() }).ok();
     }
     assert!((50..350).contains(&edited), "{edited}");
 }

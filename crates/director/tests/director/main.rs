@@ -4,6 +4,7 @@ mod animations;
 mod dependents;
 mod files;
 mod nodes;
+mod ops;
 mod random;
 mod reading;
 mod settings;

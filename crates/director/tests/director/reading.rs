@@ -84,7 +84,7 @@ fn count(node: &Json) -> u64 {
 fn every_step_accounts_for_every_node_and_runs_fold() {
     let project = Project::new();
     project.edit(LEVEL, vec![json!({"op": "node_add", "scene": "enemy.tscn", "parent": "Wall"}); 50].into());
-    let outline = project.director.read(&Query { path: LEVEL, most_steps: 1000, ..Query::default() }).unwrap();
+    let outline = project.director.read(&Query { path: LEVEL, most_items: 1000, ..Query::default() }).unwrap();
     for steps in 0..=outline.step_count() {
         let reply = Json::from(outline.render(steps));
         assert_eq!(count(&reply["tree"]) + reply["omitted"]["nodes"].as_u64().unwrap_or(0), 211);

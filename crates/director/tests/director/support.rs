@@ -59,7 +59,7 @@ impl Project {
     }
 
     pub fn read(&self, query: Query) -> Json {
-        let outline = self.director.read(&Query { most_steps: 10_000, ..query }).unwrap();
+        let outline = self.director.read(&Query { most_items: 10_000, ..query }).unwrap();
         outline.render(outline.step_count()).into()
     }
 

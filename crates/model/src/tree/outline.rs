@@ -3,12 +3,12 @@
 //! It is revealed in steps: first level by level with runs of like siblings folded, then each run, smallest first.
 
 use super::Survey;
+use crate::fold::{self, Row, Similar, Style};
 use crate::node::NodeId;
 use crate::show::Fields;
 use crate::{Result, fields};
 use rustc_hash::FxHasher;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::hash::{Hash, Hasher};
@@ -27,24 +27,6 @@ pub struct Outline {
     rows: Vec<Row>,
     /// After each step, how many rows show.
     steps: Vec<usize>,
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-struct Row {
-    parent: usize,
-    /// Among its siblings.
-    index: usize,
-    child_count: usize,
-    fields: Fields,
-    similar: Option<Similar>,
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-struct Similar {
-    count: usize,
-    last: String,
-    /// The run is spelt out once this many rows show.
-    unfolds_at: Option<usize>,
 }
 
 /// Siblings of one shape, of which the first has a row.
@@ -135,13 +117,10 @@ impl<'a> Builder<'a, '_> {
             let mut level: Vec<(usize, usize, usize, &'a [NodeId])> = Vec::new();
             for &(row, id) in &parents {
                 let children = self.survey.children.of(id);
-                let mut index = if row == 0 { self.survey.query.offset.min(children.len()) } else { 0 };
-                let runs =
-                    children[index..].chunk_by(|a, b| self.shapes[*a as usize].hash == self.shapes[*b as usize].hash);
-                for (turn, run) in runs.take(self.max_rows).enumerate() {
-                    level.push((turn, row, index, run));
-                    index += run.len();
-                }
+                let skipped = if row == 0 { self.survey.query.offset.min(children.len()) } else { 0 };
+                let shape = |id: &NodeId| self.shapes[*id as usize].hash;
+                let runs = fold::runs(&children[skipped..], |a, b| shape(a) == shape(b)).take(self.max_rows);
+                level.extend(runs.enumerate().map(|(turn, (start, run))| (turn, row, skipped + start, run)));
             }
             // Parents take turns, so that one long list does not starve the rest of its level.
             level.sort_by_key(|(turn, ..)| *turn);
@@ -152,11 +131,9 @@ impl<'a> Builder<'a, '_> {
                 }
                 let row = self.add_row(run[0], parent, index)?;
                 parents.push((row, run[0]));
-                if let [_, rest @ ..] = run
-                    && let Some(&last) = rest.last()
-                {
-                    self.outline.rows[row].similar =
-                        Some(Similar { count: rest.len(), last: self.survey.frame.name(last), unfolds_at: None });
+                let rest = &run[1..];
+                self.outline.rows[row].similar = Similar::of(rest, |last| self.survey.frame.name(*last));
+                if let Some(&last) = rest.last() {
                     self.runs.push(Reverse(Run {
                         hidden: rest.len() * self.shapes[last as usize].size,
                         first_row: row,
@@ -179,11 +156,7 @@ impl<'a> Builder<'a, '_> {
         if !self.reveal_below(members, run.depth)? {
             return Ok(false);
         }
-        let shown = self.outline.rows.len();
-        self.outline.steps.push(shown);
-        if let Some(similar) = &mut self.outline.rows[run.first_row].similar {
-            similar.unfolds_at = Some(shown);
-        }
+        self.outline.steps.push(self.outline.rows.len());
         Ok(true)
     }
 }
@@ -195,35 +168,12 @@ impl Outline {
 
     pub(super) fn render(&self, steps: usize) -> Fields {
         let shown = self.steps[steps];
-        // By row: its children so far with their places, and how many siblings those stand for.
-        let mut below: Vec<(Vec<(usize, Value)>, usize)> = vec![(Vec::new(), 0); shown];
-        let mut tree = Value::Null;
-        for (number, row) in self.rows[..shown].iter().enumerate().rev() {
-            let (mut children, accounted) = std::mem::take(&mut below[number]);
-            children.sort_by_key(|(index, _)| *index);
-            let mut fields = row.fields.clone();
-            let folded = row.similar.as_ref().filter(|similar| similar.unfolds_at.is_none_or(|at| at > shown));
-            fields.extend(
-                folded.map(|Similar { count, last, .. }| ("similar".into(), json!({ "count": count, "last": last }))),
-            );
-            if accounted < row.child_count {
-                fields.insert("child_count".into(), row.child_count.into());
-            }
-            if !children.is_empty() || row.child_count == 0 {
-                fields.insert("children".into(), children.into_iter().map(|(_, child)| child).collect());
-            }
-            if number == 0 {
-                tree = fields.into();
-            } else {
-                below[row.parent].0.push((row.index, fields.into()));
-                below[row.parent].1 += 1 + folded.map_or(0, |similar| similar.count);
-            }
-        }
+        let tree = fold::nest(&self.rows[..shown], Style::Game, |_, _| {});
         let mut reply = fields! { "root": self.root, "node_count": self.node_count };
         if shown < self.total {
             reply.extend(fields! { "truncated": true, "omitted": { "nodes": self.total - shown } });
         }
-        reply.insert("tree".into(), tree);
+        reply.insert("tree".into(), tree.into());
         reply
     }
 }

@@ -6,33 +6,23 @@ use crate::reply::{self, Reply};
 use crate::tool::{Call, Tool};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Value, json};
-use stage_director::{Edit, MayNeedImport, OPS};
+use serde_json::Value;
+use stage_director::{Edit, MayNeedImport, budget::most_lines, op_parameters, op_usage};
 use stage_model::draft::Draft;
 use stage_model::show::Fields;
 use stage_model::{Result, fail, fields};
 use stage_wire::message::FREE_MARK;
+use std::sync::LazyLock;
 
 /// How many notes and mentions get room before the diff does.
 const FIRST_REMARKS: usize = 8;
 
-const ABOUT: &str = r#"Edit a .tscn or .tres losslessly; all ops apply or none. Returns the diff. Each op, with its fields:
-scene_create type|inherits
-node_add parent type|scene name index script groups properties
-node_set node properties
-node_remove node
-node_rename node name
-node_move node parent index
-node_duplicate node name properties
-groups_set node add remove
-script_set node script
-signal_connect, signal_disconnect from signal to method
-resource_set id|type(new .tres) properties
-project_set settings input:{"jump":["Space"]} autoloads layers
-The root is ".". Maps and binds go as JSON text. properties: {"position":[1,2,3],"texture":"res://a.png","shape":{"type":"BoxShape3D","size":[4,1,4]},"mesh:radius":2}; null resets."#;
+const SUMMARY: &str = "Edit a .tscn or .tres losslessly; all ops apply or none. Returns the diff. Each op, with its fields:";
+const VALUES: &str = r#"The root is ".". Maps and binds go as JSON text. properties: {"position":[1,2,3],"texture":"res://a.png","shape":{"type":"BoxShape3D","size":[4,1,4]},"mesh:radius":2}; null resets."#;
+static ABOUT: LazyLock<String> = LazyLock::new(|| [SUMMARY, &op_usage(), VALUES].join("\n"));
 
 pub fn tool() -> Tool {
-    Tool::new("scene_edit", ABOUT, run).without_game().changes(&[]).destructive()
+    Tool::new("scene_edit", ABOUT.as_str(), run).without_game().changes(&[]).destructive()
 }
 
 /// Director checks an op's parameters, which differ for each.
@@ -47,21 +37,11 @@ impl JsonSchema for Op {
 
     fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
         let mut fields = fields! { "op": { "type": "string" } };
-        let parameters = OPS.iter().flat_map(|(_, parameters)| parameters.iter());
-        fields.extend(parameters.map(|name| (name.to_string(), parameter_schema(name))));
+        fields.extend(op_parameters());
         schemars::json_schema!({ "type": "object", "properties": fields, "required": ["op"], FREE_MARK: true })
     }
 }
 
-/// A model may send only the fields that a schema declares. So a map with keys of its own choice goes as JSON text.
-fn parameter_schema(name: &str) -> Value {
-    match name {
-        "index" | "unbinds" => json!({ "type": "integer" }),
-        "keep_local" => json!({ "type": "boolean" }),
-        "groups" | "add" | "remove" | "flags" => json!({ "type": "array", "items": { "type": "string" } }),
-        _ => json!({ "type": "string" }),
-    }
-}
 
 #[derive(Deserialize, JsonSchema)]
 struct Params {
@@ -118,8 +98,7 @@ fn draft(mut head: Fields, edit: &Edit, budget: usize) -> Draft {
     let items = each(0, FIRST_REMARKS).chain(lines.map(|line| ("diff", line))).chain(each(FIRST_REMARKS, usize::MAX));
     let mut beyond = std::collections::BTreeMap::<&str, usize>::new();
     for (section, text) in items {
-        // No line takes fewer than four tokens.
-        if draft.items.len() <= budget / 4 { draft.push(section, text) } else { *beyond.entry(section).or_default() += 1 }
+        if draft.items.len() < most_lines(budget) { draft.push(section, text) } else { *beyond.entry(section).or_default() += 1 }
     }
     beyond.into_iter().for_each(|(section, count)| draft.leave_out(section, count));
     draft

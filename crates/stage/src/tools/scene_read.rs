@@ -6,9 +6,6 @@ use serde::Deserialize;
 use stage_director::Query;
 use stage_model::Result;
 
-/// No node, value or connection takes fewer tokens.
-const CHEAPEST_STEP: usize = 3;
-
 pub fn tool() -> Tool {
     let about = "A .tscn, .tres or project.godot on disk: nodes, values and connections, through instances.";
     Tool::new("scene_read", about, run).without_game()
@@ -34,7 +31,7 @@ fn run(call: &Call, params: Params) -> Result<Reply> {
         node: params.node.as_deref(),
         depth: params.depth,
         offset: params.offset.unwrap_or(0),
-        most_steps: call.budget / CHEAPEST_STEP + 1,
+        most_items: stage_director::budget::most_items(call.budget),
     };
     let outline = director.read(&query).map_err(failure)?;
     Ok(reply::fit(call.budget, Format::Json, outline.step_count(), |steps| outline.render(steps)))

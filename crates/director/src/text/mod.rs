@@ -1,9 +1,0 @@
-//! Godot's text files as sections of keys and values. Values stay as text until someone asks for one.
-
-mod diff;
-mod document;
-pub mod scan;
-mod section;
-
-pub use document::{BYTE_ORDER_MARK, Document, Id};
-pub use section::{Dialect, Section, scan_assignment};
