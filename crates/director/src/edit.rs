@@ -165,7 +165,7 @@ pub fn prepare(root: &Path, godot: &Godot, scene_path: Option<&str>, ops: &[Json
 
     let files = Files::open(root)?;
     fs::create_dir_all(&godot.cache).with_context(|| format!("{} cannot be made", godot.cache.display()))?;
-    let lock = fs::File::create(godot.cache.join(digest(&files.root) + ".lock"))?;
+    let lock = fs::File::create(godot.cache.join(digest(&[&files.root]) + ".lock"))?;
     lock.lock()?;
     let (diffs, notes, mentions, replacements) = Default::default();
     let mut edit = Edit { diffs, notes, mentions, replacements, _lock: lock };

@@ -5,8 +5,8 @@ pub mod global_classes;
 mod run;
 
 use std::cell::{OnceCell, RefCell};
+use std::ffi::OsStr;
 use std::fs;
-use std::hash::Hash;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -56,8 +56,12 @@ pub struct Engine<'a> {
     expected: RefCell<Vec<String>>,
 }
 
-pub fn digest(of: impl Hash) -> String {
-    format!("{:016x}", stage_wire::home::hash(of))
+/// A name for a file in the cache. It is FNV-1a over plain bytes, so every build of Stage takes the same lock.
+pub fn digest(parts: &[&dyn AsRef<OsStr>]) -> String {
+    let bytes = parts.iter().flat_map(|part| part.as_ref().as_encoded_bytes().iter().chain(&[0]));
+    let hash =
+        bytes.fold(0xcbf2_9ce4_8422_2325, |hash: u64, byte| (hash ^ u64::from(*byte)).wrapping_mul(0x100_0000_01b3));
+    format!("{hash:016x}")
 }
 
 /// The cache only saves time, so an edit goes on where it cannot be written.
@@ -86,7 +90,7 @@ impl<'a> Engine<'a> {
             return Ok(known);
         }
         let program = (self.godot.find_program)()?;
-        let folder = self.godot.cache.join(digest((&program, stamp(&program), include_str!("engine/facts.gd"))));
+        let folder = self.godot.cache.join(digest(&[&program, &stamp(&program), &include_str!("engine/facts.gd")]));
         Ok(self.program.get_or_init(|| (program, folder)))
     }
 
@@ -111,7 +115,8 @@ impl<'a> Engine<'a> {
         let (godot, folder) = self.program()?;
         let extensions = self.extension_stamps();
         let project = (!extensions.is_empty()).then_some(self.files.root.as_path());
-        let path = folder.join(format!("classes-{}", digest((project, &extensions))));
+        let path =
+            folder.join(format!("classes-{}", digest(&[&project.unwrap_or(Path::new("")), &extensions.join("\n")])));
         let text = fs::read_to_string(&path).or_else(|_| {
             let request = json!({"question": "engine", "subjects": [null], "classes": []});
             let answers: Vec<serde_json::Map<String, Json>> = run::ask(godot, project, &request)?;
@@ -170,7 +175,7 @@ impl<'a> Engine<'a> {
     }
 
     fn cache_path(&self, question: &str, path: &str) -> Result<PathBuf> {
-        Ok(self.program()?.1.join(digest(&self.files.root)).join(digest((question, path))))
+        Ok(self.program()?.1.join(digest(&[&self.files.root])).join(digest(&[&question, &path])))
     }
 
     fn recall<T: DeserializeOwned>(&self, question: &str, path: &str) -> Option<T> {

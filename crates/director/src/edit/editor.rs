@@ -61,30 +61,19 @@ impl<'a> SceneEditor<'a> {
         let mut scene = Scene::parse(path, project.source(path)?.unwrap_or_default())?;
         let recovered = project.recover(&mut scene)?;
         let original_nodes = scene.own_nodes().map(|(id, path)| (id, path, has_unique_name(&scene.doc[id]))).collect();
-        let (
-            label,
-            notes,
-            trials,
-            discovered,
-            former_paths,
-            editables_to_check,
-            kept_in_place,
-            linked_files,
-            animations,
-        ) = Default::default();
         let mut editor = SceneEditor {
             project,
             scene,
-            label,
-            notes,
-            trials,
-            discovered,
-            former_paths,
-            editables_to_check,
             original_nodes,
-            kept_in_place,
-            linked_files,
-            animations,
+            label: String::new(),
+            notes: Vec::new(),
+            trials: Vec::new(),
+            discovered: FxHashMap::default(),
+            former_paths: Vec::new(),
+            editables_to_check: FxHashSet::default(),
+            kept_in_place: FxHashSet::default(),
+            linked_files: BTreeMap::new(),
+            animations: BTreeMap::new(),
             attached_files: BTreeSet::new(),
         };
         for (old, new) in recovered {

@@ -7,7 +7,7 @@ use crate::files::{Files, extension};
 use crate::scene::Scene;
 use crate::text::scan::{shorten, unquote};
 
-/// `FILE:LINE: TEXT` for each line that has the last name of one of the `departed` paths as part of a node path.
+/// `FILE:LINE: TEXT` for each line that has the last name of one of the `former_paths` as part of a node path.
 /// The scene's own scripts come first, then those of its `users`. The `mended` files are passed over.
 pub fn find(files: &Files, scene: &Scene, former_paths: &[String], users: &[&str], mended: &[&str]) -> Vec<String> {
     let names: FxHashSet<&str> = former_paths.iter().filter_map(|path| path.rsplit('/').next()).collect();

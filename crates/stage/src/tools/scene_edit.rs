@@ -42,7 +42,6 @@ impl JsonSchema for Op {
     }
 }
 
-
 #[derive(Deserialize, JsonSchema)]
 struct Params {
     /// Folder. Default: the workspace's

@@ -45,7 +45,7 @@ struct Search<'a> {
 impl<'a> Search<'a> {
     /// Those of the scenes inside `scene`. `top` is its place in the edited scene, if anything under that changes.
     fn brought(&mut self, scene: &Scene, top: Option<&str>) -> Vec<InheritedPath<'a>> {
-        let (project, mut leads) = (self.project, Vec::new());
+        let (project, mut paths) = (self.project, Vec::new());
         for (_, node) in scene.doc.tagged("node") {
             let file = project.instanced(scene, node).ok().flatten().filter(|file| extension(file) == "tscn");
             let Some(inner) = file.and_then(|file| project.scene(file).ok()) else { continue };
@@ -55,9 +55,9 @@ impl<'a> Search<'a> {
                 Some(top) if project.layers(inner, ROOT).is_ok() => self.all(inner, Some(&top)).into(),
                 _ => self.leaving(inner),
             };
-            leads.extend(found.iter().map(|lead| lead.under(&path)));
+            paths.extend(found.iter().map(|inner| inner.under(&path)));
         }
-        leads
+        paths
     }
 
     fn leaving(&mut self, scene: &'a Scene) -> Rc<[InheritedPath<'a>]> {
@@ -71,7 +71,7 @@ impl<'a> Search<'a> {
     }
 
     fn all(&mut self, scene: &'a Scene, top: Option<&str>) -> Vec<InheritedPath<'a>> {
-        let (project, mut leads) = (self.project, self.brought(scene, top));
+        let (project, mut paths) = (self.project, self.brought(scene, top));
         for (_, node) in scene.doc.tagged("node") {
             for (key, raw) in
                 node.properties().filter(|(key, raw)| base_property(key).is_some() || raw.contains("NodePath("))
@@ -82,7 +82,7 @@ impl<'a> Search<'a> {
                 let texts = [raw].into_iter().chain(held.iter().map(|(file, id)| file.doc[*id].text()));
                 for path in texts.flat_map(links).filter(|link| link.kind == LinkKind::NodePath) {
                     let Some(end) = project.resolve(scene, &base, split_subnames(&path.target).0) else { continue };
-                    leads.push(InheritedPath {
+                    paths.push(InheritedPath {
                         file: &scene.path,
                         holder: holder.clone(),
                         key: key.to_string(),
@@ -92,7 +92,7 @@ impl<'a> Search<'a> {
                 }
             }
         }
-        leads
+        paths
     }
 }
 
