@@ -163,14 +163,14 @@ fn an_edit_says_when_a_running_editor_has_the_file_open() {
     let sandbox = Sandbox::new();
     let [project, copy] = ["game", "copy"].map(|name| sandbox.project(name, "extends Node\n", ""));
     fs::copy(project.join("main.tscn"), project.join("closed.tscn")).unwrap();
-    let mut command = sandbox.program(&godot());
+    let mut command = sandbox.program(godot());
     command.args(["--headless", "--editor", "--dap-port", "0", "--lsp-port", "0", "--path", "game", "res://main.tscn"]);
     command.current_dir(sandbox.path("")).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     let editor = Process(command.spawn().unwrap());
     let layout = ".godot/editor/editor_layout.cfg";
     let open_scenes = || fs::read_to_string(project.join(layout)).unwrap_or_default();
     eventually("the editor opens the scene", || open_scenes().contains("res://main.tscn"));
-    sandbox.write(&format!("copy/{layout}"), &open_scenes());
+    sandbox.write(&format!("copy/{layout}"), open_scenes());
 
     let notes = |project: &Path, file: &str, op: &Value| {
         let mut reply = sandbox.command("scene_edit", json!({ "project": project, "scene_path": file, "ops": [op] }));
