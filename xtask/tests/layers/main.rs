@@ -29,6 +29,22 @@ fn the_program_is_layered() {
 }
 
 #[test]
+fn director_is_layered() {
+    assert_layered(
+        "director",
+        &[
+            &["edit", "read"],
+            &["json_view"],
+            &["schema", "transform"],
+            &["project"],
+            &["scene", "engine"],
+            &["files"],
+            &["text", "node_path", "errors"],
+        ],
+    );
+}
+
+#[test]
 fn the_wire_is_layered() {
     assert_layered("wire", &[&["message"], &["tools"], &["free", "shot", "framing", "remote"]]);
 }
