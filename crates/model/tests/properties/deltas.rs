@@ -46,10 +46,11 @@ fn apply(known: &mut Known, reply: &Fields) {
         (path, fields)
     });
     let changed: Vec<_> = changed.collect();
-    for (path, fields) in changed
-        .into_iter()
-        .chain(section("added").into_iter().map(|(path, fields)| (path, fields.as_object().unwrap().clone())))
-    {
+    known.extend(changed);
+    for (path, fields) in section("added") {
+        let mut fields = fields.as_object().unwrap().clone();
+        // It says when the node came, and is no fact of the node.
+        fields.shift_remove("earlier");
         known.insert(path, fields);
     }
 }
