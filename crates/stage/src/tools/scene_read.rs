@@ -40,7 +40,7 @@ fn run(call: &Call, params: Params) -> Result<Reply> {
         node: params.node.as_deref(),
         depth: params.depth,
         offset: params.offset.unwrap_or(0),
-        most_steps: call.budget / cheapest::SCENE_FILE_ITEM + 1,
+        most_items: call.budget / cheapest::SCENE_FILE_ITEM + 1,
     };
     let outline = director.read(&query).map_err(failure)?;
     Ok(reply::fit(call.budget, Format::Json, outline.step_count(), |steps| outline.render(steps)))
