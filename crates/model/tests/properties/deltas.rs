@@ -68,7 +68,7 @@ fn a_snapshot_plus_its_deltas_is_the_later_snapshot_however_they_were_cut() {
                 &baseline,
                 world.frame.clone(),
                 &Scope::default(),
-                if is_last || world.random.bool() { Occasion::Asked } else { Occasion::Update { parties: &[3, 5] } },
+                if is_last || world.random.bool() { Occasion::Asked } else { Occasion::Step { parties: &[3, 5] } },
                 if is_last { 20_000 } else { 40 },
                 &mut draft,
             )
@@ -76,6 +76,10 @@ fn a_snapshot_plus_its_deltas_is_the_later_snapshot_however_they_were_cut() {
             let shown = if is_last { draft.items.len() } else { world.random.usize(..=draft.items.len()) };
             apply(&mut known, &draft.render(shown));
             baseline = delta.baseline(shown);
+        }
+        // A delta tells of vectors, which a standard snapshot leaves out.
+        for variables in known.values_mut().filter_map(|fields| fields.get_mut("state")?.as_object_mut()) {
+            variables.retain(|_, value| !value.is_array());
         }
         assert_eq!(known, everything(&world.frame), "seed {seed}");
     }

@@ -29,7 +29,7 @@ fn a_clip_gives_back_every_frame_to_the_bit() {
     let (recording, frames) = record(1, 2500, usize::MAX);
     let recording = Clip::decode(&Clip { recording, ..Clip::default() }.encode()).unwrap().recording;
     assert!(recording.chunks.len() > 1);
-    let mut replay = recording.replay(1..=2500, Wanted::FRAMES);
+    let mut replay = recording.replay(1..=2500, Wanted::FRAMES).unwrap();
     frames.iter().for_each(|frame| assert_same(replay.advance().unwrap().unwrap().frame, frame));
     for tick in [1, 2, 777, 2048, 2049, 2050, 2500] {
         assert_same(&recording.frame_at(Some(tick)).unwrap().0, &frames[tick as usize - 1]);

@@ -47,7 +47,7 @@ fn in_the_index_it_leaves_no_freed_node_there() {
     assert_eq!(agent.step(20)["frame"], 22);
     let bodies = |frame: Option<u64>| {
         let arguments = json!({ "class_filter": ["CharacterBody2D"], "include_offscreen": true, "at_frame": frame });
-        agent.call("spatial_snapshot", arguments)["node_count"].take()
+        agent.call("spatial_snapshot", arguments)["included_nodes"].take()
     };
     assert_eq!([bodies(None), bodies(Some(9)), bodies(Some(11))], [1, 20, 1]);
     assert_mentions(&agent.text("history", json!({ "action": "events", "types": ["marker"] })), &["whole tree anew"]);
