@@ -94,3 +94,10 @@ pub fn member(value: &Value, name: &str) -> Option<Value> {
         _ => None,
     }
 }
+
+/// Whether the frame may have only the start of what the path reads, or of what that lies in.
+pub fn is_shortened(frame: &Frame, id: NodeId, path: &[String]) -> bool {
+    let is_on_the_way = |watched: &str| watched.split(':').zip(path).all(|(one, other)| one == other);
+    matches!(scalar(frame, id, path), Some((Scalar::TextHead(_), _)))
+        || frame.watched_of(id).any(|(watched, value)| is_on_the_way(watched) && value.to_string().contains('…'))
+}

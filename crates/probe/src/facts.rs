@@ -9,7 +9,6 @@ use stage_model::estimate::allowance;
 use stage_model::frame::{Change, Frame};
 use stage_model::node::NodeId;
 use stage_model::perspective::Spot;
-use stage_model::state::Scalar;
 use stage_model::{Failure, Result, event, field, suggest};
 
 /// Some thousands of numbers.
@@ -50,12 +49,7 @@ impl Facts for Game {
     fn property(&mut self, id: NodeId, path: &[String]) -> Result<Value> {
         self.index.sample_now(id);
         let frame = &self.index.frame;
-        let is_whole = match field::scalar(frame, id, path) {
-            Some((Scalar::TextHead(_), _)) => false,
-            // What a watch recorded may have been shortened.
-            Some((Scalar::Absent, _)) | None => !frame.watched_of(id).any(|(_, value)| value.to_string().contains('…')),
-            Some(_) => true,
-        };
+        let is_whole = !field::is_shortened(frame, id, path);
         is_whole.then(|| field::read(frame, id, path)).flatten().map_or_else(|| self.read_whole(id, path), Ok)
     }
 

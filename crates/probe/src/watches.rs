@@ -41,6 +41,7 @@ impl Watch {
         let Some(binding) = &mut self.node else { return Ok(()) };
         let Some(id) = binding.get(&game.index.frame)? else { return Ok(()) };
         game.index.pin(id);
+        let mut trouble = None;
         for path in self.properties.iter().map(|property| field::split(property)) {
             // What a state holds is recorded already, and exactly.
             let key = (id, path.join(":"));
@@ -50,12 +51,13 @@ impl Watch {
             {
                 continue;
             }
-            let value = game.read_property(id, &path)?;
-            if game.index.frame.watched.get(&key) != Some(&value) {
-                game.index.change(Change::Watched { id, property: key.1, value: Some(value.to_string()) });
+            // What can no longer be read must not keep its last value, nor hold up the rest.
+            let value = game.read_property(id, &path).map_err(|failure| _ = trouble.get_or_insert(failure)).ok();
+            if game.index.frame.watched.get(&key) != value.as_ref() {
+                game.index.change(Change::Watched { id, property: key.1, value: value.map(|value| value.to_string()) });
             }
         }
-        Ok(())
+        trouble.map_or(Ok(()), Err)
     }
 
     pub fn forget(&self, game: &mut Game) {

@@ -6,7 +6,6 @@ use crate::frame::Frame;
 use crate::node::NodeId;
 use crate::perspective::Spot;
 use crate::recording::{Moment, STILL_AFTER_TICKS};
-use crate::state::Scalar;
 use crate::{Failure, Result, event, fail, field, suggest};
 use rustc_hash::FxHashMap;
 use serde_json::Value;
@@ -34,16 +33,9 @@ impl<'a> Recorded<'a> {
         }
     }
 
-    fn doubt_value(&mut self, id: NodeId, path: &[String], value: &Value) {
+    fn doubt_value(&mut self, id: NodeId, path: &[String]) {
         let frame = self.moment.frame;
-        let is_cut = match field::scalar(frame, id, path) {
-            Some((Scalar::TextHead(_), _)) => true,
-            Some((Scalar::Absent, _)) | None => {
-                frame.watched_of(id).next().is_some() && value.to_string().contains('…')
-            }
-            Some(_) => false,
-        };
-        if is_cut {
+        if field::is_shortened(frame, id, path) {
             self.doubt.get_or_insert_with(|| format!("only the start of {} was recorded", path.join(".")));
         } else if frame.kind(id).read_in_turns.contains(&path[0]) {
             self.doubt.get_or_insert_with(|| format!("this clip has {} only now and then", path[0]));
@@ -58,7 +50,7 @@ impl Facts for Recorded<'_> {
 
     fn property(&mut self, id: NodeId, path: &[String]) -> Result<Value> {
         let value = recorded(self.frame(), id, path)?;
-        self.doubt_value(id, path, &value);
+        self.doubt_value(id, path);
         self.doubt_state(id);
         Ok(value)
     }
@@ -100,6 +92,8 @@ impl Facts for Recorded<'_> {
         }
         if events.iter().any(event::Event::is_gap) {
             self.doubt.get_or_insert_with(|| GAP_REASON.into());
+        } else if signal.ends_with("_exited") && events.iter().any(|event| event.kind == event::EventKind::Free) {
+            self.doubt.get_or_insert_with(|| "an exit that comes of freeing or removing a node is not recorded".into());
         } else if serial > newest_before && frame.by_serial(serial).is_some_and(|id| frame.kind(id).is_unheard_on_entry)
         {
             self.doubt

@@ -238,7 +238,7 @@ impl Kind {
         node::Kind {
             read_in_turns: is_rich_text.then(|| "text".into()).into_iter().collect(),
             // Signals were heard only from the end of the frame in which a node came.
-            is_unheard_on_entry: script.is_some(),
+            is_unheard_on_entry: !signals.is_empty(),
             enums: Default::default(),
             space: space.into(),
             family: family.into(),

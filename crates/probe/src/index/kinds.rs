@@ -227,7 +227,7 @@ fn study(class: &GString, script: Option<&Gd<Script>>) -> KindFacts {
                 script
                     .get_script_method_list()
                     .iter_shared()
-                    .any(|method| method.get_or_nil("name").stringify() == "_enter_tree")
+                    .any(|method| ["_enter_tree", "_notification"].contains(&&*method.get_or_nil("name").to_string()))
             }),
         }),
         readouts,

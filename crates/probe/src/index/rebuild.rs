@@ -6,6 +6,7 @@ use stage_model::event::{Event, EventKind};
 use stage_model::frame::Change;
 use stage_model::node::{NodeId, ROOT};
 use std::cmp::Reverse;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 impl Index {
     pub(super) fn rebuild(&mut self) {
@@ -17,7 +18,15 @@ impl Index {
             let first_child = due.len();
             due.extend(node.get_children().iter_shared());
             due[first_child..].reverse();
-            self.insert(node);
+            // The same node may cause a panic again, which must not cost the rest of the tree.
+            let instance = node.instance_id();
+            if catch_unwind(AssertUnwindSafe(|| self.insert(node))).is_err()
+                && self.id_of(instance).is_some_and(|id| self.frame.tags.get(id).is_none())
+                && let Some(id) = self.by_instance.remove(&instance)
+            {
+                self.slots[id as usize] = None;
+                self.surfaces.retain(|surface| *surface != id);
+            }
         }
         let marker = "Stage failed inside the game, and read the whole tree anew";
         self.note(Event::new(self.frame.tick, EventKind::Marker, marker));

@@ -6,7 +6,7 @@ use crate::unsupported::reloads;
 use crate::unsupported::signals::{Emission, overhear};
 use crate::values;
 use godot::builtin::{AnyArray, AnyDictionary};
-use godot::classes::BaseButton;
+use godot::classes::{Area2D, Area3D, BaseButton, RigidBody2D, RigidBody3D};
 use godot::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
@@ -15,7 +15,6 @@ use std::cell::RefCell;
 use std::sync::{Arc, LazyLock};
 
 pub const CONTACTS: [&str; 4] = ["body_entered", "body_exited", "area_entered", "area_exited"];
-const BUTTON_SIGNALS: [&str; 2] = ["pressed", "toggled"];
 /// Past so many signals between two frames, only each node's first of each name is queued.
 const MAX_QUEUED: usize = 20_000;
 const MAX_ARGUMENTS: usize = 8;
@@ -29,7 +28,7 @@ pub fn usual_signals(is_a: impl Fn(&str) -> bool) -> &'static [&'static str] {
     match () {
         _ if is_a("Area2D") || is_a("Area3D") => &CONTACTS,
         _ if is_a("RigidBody2D") || is_a("RigidBody3D") => &CONTACTS[..2],
-        _ if is_a("BaseButton") => &BUTTON_SIGNALS,
+        _ if is_a("BaseButton") => &["pressed", "toggled"],
         _ => &[],
     }
 }
@@ -160,7 +159,14 @@ pub fn listen_on_entry(Emission { arguments, .. }: Emission) {
             signals.iter().for_each(|signal| listen(&node, signal));
         });
     }
-    if let Ok(button) = node.try_cast::<BaseButton>() {
-        BUTTON_SIGNALS.iter().for_each(|signal| overhear(&button, signal, hear));
-    }
+    let is_a = |class: &str| match class {
+        // A cast costs far less than a question by name.
+        "Area2D" => node.clone().try_cast::<Area2D>().is_ok(),
+        "Area3D" => node.clone().try_cast::<Area3D>().is_ok(),
+        "RigidBody2D" => node.clone().try_cast::<RigidBody2D>().is_ok(),
+        "RigidBody3D" => node.clone().try_cast::<RigidBody3D>().is_ok(),
+        "BaseButton" => node.clone().try_cast::<BaseButton>().is_ok(),
+        _ => node.is_class(class),
+    };
+    usual_signals(is_a).iter().for_each(|signal| listen(&node, signal));
 }

@@ -98,3 +98,29 @@ func _physics_process(_delta):
     let still = find(&agent, "node('Crate10').hp == 0");
     assert!(still["frames"] == json!([]) && still["unknown"]["frames"][1] == 112, "{still}");
 }
+
+#[test]
+fn a_watch_that_fails_or_is_shortened_misleads_no_search() {
+    let agent = playing(
+        r#"extends Node2D
+
+var target = {"hp": 3}
+var bag := [1]
+var numbers := range(500)
+
+func _physics_process(_delta):
+	if Engine.get_physics_frames() == 5:
+		target = null
+		bag = [2]
+"#,
+    );
+    agent.call(
+        "spatial_watch",
+        json!({ "action": "add", "node": "Main", "properties": ["target:hp", "bag", "numbers"] }),
+    );
+    agent.step(8);
+    assert_eq!(find(&agent, "2 in node('Main').bag")["frames"], json!([[5, 10]]));
+    let hurt = find(&agent, "node('Main').target.hp == 3");
+    assert!(hurt["frames"] == json!([[2, 4]]) && hurt["unknown"]["frames"][1] == 10, "{hurt}");
+    assert_eq!(find(&agent, "node('Main').numbers.size == 500")["unknown"]["frames"][1], 10);
+}
