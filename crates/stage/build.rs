@@ -6,7 +6,7 @@ use std::process::Command;
 use std::{env, fs};
 
 /// The workspace crates that the probe is made of.
-const CRATES: [&str; 5] = ["probe", "home", "model", "wire", "value"];
+const CRATES: [&str; 6] = ["probe", "probe-core", "home", "model", "wire", "value"];
 
 fn main() {
     println!("cargo::rerun-if-env-changed=STAGE_PREBUILT_PROBE");

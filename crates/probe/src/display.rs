@@ -4,9 +4,9 @@ pub mod mouse;
 mod notifiers;
 mod sink;
 
+use crate::engine::unsupported::signals::overhear;
+use crate::engine::window::is_headless;
 use crate::index::Index;
-use crate::startup::is_headless;
-use crate::unsupported::signals::overhear;
 use godot::classes::{DisplayServer, Engine, RenderingServer, Window};
 use godot::prelude::*;
 use notifiers::Notifiers;
@@ -121,7 +121,7 @@ impl Display {
     pub fn draw_now(&mut self) {
         let mut server = RenderingServer::singleton();
         server.set_block_signals(true);
-        crate::mailbox::patiently(|| server.force_draw());
+        stage_probe_core::patience::patiently(|| server.force_draw());
         server.set_block_signals(false);
         self.drawn_at = Instant::now();
     }

@@ -3,11 +3,13 @@
 //! Signals only queue what happened; [`Index::sync`] works it in. By then a node that was just added has had its
 //! `_ready`, and whatever its maker did to it in the same frame.
 
+pub mod bounds;
 pub mod direct;
 mod followed;
 mod handle;
 mod journal;
 mod kinds;
+pub mod readouts;
 mod rebuild;
 mod roles;
 mod sample;
@@ -16,10 +18,8 @@ mod views;
 
 pub use kinds::KindFacts;
 
-use crate::game::root_of;
-use crate::panics;
-use crate::shared::{Lock, Shared};
-use crate::unsupported::signals::{Emission, overhear};
+use crate::engine::unsupported::signals::{Emission, overhear};
+use crate::engine::window::root_of;
 use compact_str::CompactString;
 use followed::Followed;
 use godot::prelude::*;
@@ -30,6 +30,9 @@ use stage_model::event::{Event, EventKind};
 use stage_model::filter::Vocabulary;
 use stage_model::frame::{Change, Frame};
 use stage_model::node::{self as model, NodeId, ROOT, Role};
+use stage_probe_core::lock::Lock;
+use stage_probe_core::panics;
+use stage_probe_core::shared::Shared;
 use std::rc::Rc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
@@ -61,12 +64,12 @@ struct Slot {
 }
 
 pub struct Index {
-    pub frame: Frame,
+    frame: Frame,
     journal: journal::Journal,
     /// Nodes that came, or got another script, since the game last took them.
-    pub arrivals: Vec<NodeId>,
+    arrivals: Vec<NodeId>,
     /// Grows whenever the game may have changed.
-    pub epoch: u64,
+    epoch: u64,
     shared: &'static Shared,
     tree: Gd<SceneTree>,
     slots: Vec<Option<Slot>>,
@@ -96,7 +99,7 @@ impl Index {
         overhear(&tree, "node_renamed", |emission| queue(Happened::Renamed, emission));
         overhear(&tree, "tree_changed", |_| MAYBE_REORDERED.store(true, Ordering::Relaxed));
         LazyLock::force(&verify::HEARS_OF_GROUPS);
-        crate::unsupported::reloads::start();
+        crate::engine::unsupported::reloads::start();
         Self {
             frame: Frame::default(),
             journal: Default::default(),
@@ -119,6 +122,23 @@ impl Index {
             children: None,
             measured_at: None,
         }
+    }
+
+    pub fn frame(&self) -> &Frame {
+        &self.frame
+    }
+
+    pub fn epoch(&self) -> u64 {
+        self.epoch
+    }
+
+    /// The game may have changed, so what was read is to be read again.
+    pub fn outdate(&mut self) {
+        self.epoch += 1;
+    }
+
+    pub fn take_arrivals(&mut self) -> Vec<NodeId> {
+        std::mem::take(&mut self.arrivals)
     }
 
     fn slot(&self, id: NodeId) -> &Slot {

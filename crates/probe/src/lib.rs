@@ -2,44 +2,18 @@
 //!
 //! Only the main thread touches the engine. Other threads reach it by posting jobs to the mailbox.
 
-mod bounds;
-mod callers;
-mod calls;
 mod clock;
-mod closing;
-mod connections;
-mod cost;
-mod cursors;
-mod declarations;
-mod diagnose;
 mod display;
-mod editor;
-mod enums;
-mod facts;
-mod game;
-mod geometry;
-mod hands;
+mod engine;
+mod events;
 mod index;
-mod listeners;
-mod logger;
-mod mailbox;
-mod node_defaults;
-mod panics;
+mod input;
+mod objects;
 mod physics;
-mod pointer;
-mod project_scan;
-mod properties;
-mod property_path;
-mod readouts;
-mod recorder;
+mod runtime;
 mod server;
-mod shared;
 mod startup;
-mod step;
-mod unsupported;
-mod values;
-mod variants;
-mod watches;
+mod tools;
 
 use godot::init::{ExtensionLibrary, InitStage, gdextension};
 
@@ -60,7 +34,7 @@ mod entry {
         }
 
         fn on_main_loop_frame() {
-            game::with(game::Game::end_frame);
+            runtime::with(runtime::Game::end_frame);
         }
 
         fn on_stage_deinit(stage: InitStage) {

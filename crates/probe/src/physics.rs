@@ -6,7 +6,7 @@ mod threaded;
 
 pub use threaded::keep_spaces;
 
-use crate::geometry::{flat, vec3};
+use crate::engine::geometry::{flat, vec3};
 use crate::index::Index;
 use glam::Vec3;
 use godot::classes::*;
@@ -78,7 +78,7 @@ pub struct Hit {
 impl Hit {
     /// An internal node counts as the node that it belongs to.
     fn node_of(index: &Index, collider: i64) -> Option<NodeId> {
-        crate::pointer::shown_node(index, Gd::try_from_instance_id(InstanceId::try_from_i64(collider)?).ok()?)
+        crate::objects::pointer::shown_node(index, Gd::try_from_instance_id(InstanceId::try_from_i64(collider)?).ok()?)
     }
 
     /// The node, its cell if it is a tile or grid map, and the place.
@@ -92,7 +92,7 @@ impl Hit {
     }
 
     pub fn name(&self, index: &Index) -> String {
-        self.node.map_or_else(|| "<a body with no node>".into(), |id| index.frame.path(id))
+        self.node.map_or_else(|| "<a body with no node>".into(), |id| index.frame().path(id))
     }
 }
 

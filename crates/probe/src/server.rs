@@ -1,19 +1,16 @@
 //! The listeners, and one thread for each connection.
 
-use crate::calls;
-use crate::game::Game;
-use crate::project_scan::Scan;
-use crate::shared::Shared;
+use crate::tools::{self, Session};
 use stage_home::game_dir::Record;
-use stage_model::show::Fields;
-use stage_model::{Doing, Result, fields};
+use stage_model::{Doing, Result};
+use stage_probe_core::shared::Shared;
 use stage_wire::framing;
-use stage_wire::message::{Call, Hello, MAX_CONNECTIONS, PROGRESS_INTERVAL, PROTOCOL, Reply, Request, Response};
+use stage_wire::message::{Call, Hello, MAX_CONNECTIONS, PROTOCOL, Reply, Request, Response};
 use stage_wire::remote::{self, LISTEN_VARIABLE};
 use std::io::{self, Read};
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, mpsc};
+use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -52,10 +49,6 @@ fn listen_where_told(shared: &'static Shared, local: &Record) -> Result<()> {
     let listener = TcpListener::bind(&parsed[..]).doing(format_args!("listen on {}", addresses.join(" or ")))?;
     serve(shared, listener, Record { key, ..local.clone() });
     Ok(())
-}
-
-pub fn identity(shared: &Shared) -> Fields {
-    fields! { "protocol": PROTOCOL, "game": shared.dir.id(), "pid": std::process::id(), "project": shared.project }
 }
 
 fn serve(shared: &'static Shared, listener: TcpListener, record: Record) {
@@ -108,19 +101,9 @@ fn converse(shared: &'static Shared, record: &Record, stream: TcpStream) -> io::
     let Session { caller, stream, .. } = session;
     drop(stream);
     if shared.callers.lock().disconnect(&caller) && hello.resident {
-        shared.mailbox.post_when_there_is_room(move |game| game.caller_left(&caller));
+        crate::runtime::mailbox::post_when_there_is_room(move |game| game.caller_left(&caller));
     }
     Ok(())
-}
-
-/// One caller's connection, as the handlers of its calls see it.
-pub struct Session {
-    pub shared: &'static Shared,
-    pub caller: String,
-    pub budget: usize,
-    /// The frame that the answer is about.
-    pub frame: Option<u64>,
-    stream: TcpStream,
 }
 
 impl Session {
@@ -139,9 +122,9 @@ impl Session {
         }
         (self.budget, self.frame) = (budget, None);
         let shown_to_caller = budget > 0;
-        let answer = catch_unwind(AssertUnwindSafe(|| calls::answer(self, call)));
-        let answer = answer.unwrap_or_else(|_| Err(crate::panics::own_failure()));
-        if answer.is_err() && crate::closing::has_ended() {
+        let answer = catch_unwind(AssertUnwindSafe(|| tools::answer(self, call)));
+        let answer = answer.unwrap_or_else(|_| Err(stage_probe_core::panics::own_failure()));
+        if answer.is_err() && crate::runtime::closing::has_ended() {
             // The caller then finds out how the game ended, which is the real cause.
             return Err(io::ErrorKind::BrokenPipe.into());
         }
@@ -153,47 +136,5 @@ impl Session {
         let sent = framing::write(&mut self.stream, &Response::Done(Box::new(reply)), framing::RESPONSE_BYTES);
         let _expired = self.shared.cursors.lock().trim();
         sent
-    }
-
-    /// Shows the caller that the probe lives, and says whether the caller still wants the answer.
-    pub fn progress(&self, done: u64, total: u64) -> bool {
-        let mut stream = &self.stream;
-        let sent = framing::write(&mut stream, &Response::Progress { done, total }, framing::RESPONSE_BYTES);
-        // In the middle of a call, only a cancellation or the connection's end can arrive.
-        sent.is_ok() && framing::is_quiet(stream)
-    }
-
-    /// Runs `work` between two frames of the game.
-    pub fn on_main<T: Send + 'static>(
-        &mut self,
-        work: impl FnOnce(&mut Game) -> Result<T> + Send + 'static,
-    ) -> Result<T> {
-        let (sender, receiver) = mpsc::sync_channel(1);
-        let job = self.shared.mailbox.post(move |game| {
-            let result = work(game);
-            sender.send(Ok((game.index.frame.tick, result))).ok();
-        })?;
-        let (tick, result) = self.shared.await_main(Some(&job), &receiver, &mut || _ = self.progress(0, 0))?;
-        self.frame = Some(tick);
-        result
-    }
-
-    /// Waits for it, in a large project that has only just started.
-    pub fn scan(&self) -> &'static Scan {
-        self.shared.scan.get().unwrap_or_else(|| self.while_busy(|_| self.shared.scan.wait()))
-    }
-
-    /// Runs work that may take seconds, and keeps the caller from taking that for a stall.
-    pub fn while_busy<T: Send>(&self, work: impl FnOnce(usize) -> T) -> T {
-        let (done, finished) = mpsc::channel::<()>();
-        thread::scope(|scope| {
-            scope.spawn(move || {
-                while finished.recv_timeout(PROGRESS_INTERVAL) == Err(mpsc::RecvTimeoutError::Timeout) {
-                    self.progress(0, 0);
-                }
-            });
-            let _done = done;
-            work(self.budget)
-        })
     }
 }

@@ -1,15 +1,16 @@
 //! Getting into a game, and out of it.
 
 use crate::display::mouse;
-use crate::game::{self, Game};
-use crate::logger::{self, StageLogger};
-use crate::mailbox::{self, Inbox};
-use crate::shared::{self, Shared};
-use crate::unsupported::methods::{Hook, intercept};
-use crate::unsupported::signals::overhear;
-use crate::unsupported::{self, require};
-use crate::{closing, project_scan, server};
-use godot::classes::{ClassDb, DisplayServer, Engine, Os, ProjectSettings, SceneTree, Script, Time, Window};
+use crate::engine::logger::{self, StageLogger};
+use crate::engine::unsupported::methods::{Hook, intercept};
+use crate::engine::unsupported::signals::overhear;
+use crate::engine::unsupported::{self, require};
+use crate::engine::window::is_headless;
+use crate::runtime::closing;
+use crate::runtime::mailbox::{self, Inbox};
+use crate::runtime::{self, Game};
+use crate::server;
+use godot::classes::{ClassDb, Engine, Os, ProjectSettings, SceneTree, Script, Time, Window};
 use godot::prelude::*;
 use stage_home::Home;
 use stage_home::game_dir::{
@@ -17,6 +18,8 @@ use stage_home::game_dir::{
 };
 use stage_home::transcript::Start;
 use stage_model::{Doing, Result};
+use stage_probe_core::project_scan;
+use stage_probe_core::shared::{self, Shared};
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::{env, fs, thread};
@@ -57,12 +60,11 @@ fn start() -> Result<()> {
         Some(launch) => prepare_launched(launch, &dir)?,
         None => std::mem::forget(dir.hold_alive()?),
     }
-    crate::editor::note_debugger();
+    crate::engine::editor::note_debugger();
     let project = launch.as_ref().map_or(project, |launch| launch.project.clone());
-    let (mailbox, inbox) = mailbox::new();
-    INBOX.set(Some(inbox));
+    INBOX.set(Some(mailbox::open()));
     let user_folder = PathBuf::from(Os::singleton().get_user_data_dir().to_string());
-    let shared = shared::install(Shared::new(dir, launch, project, &user_folder, mailbox));
+    let shared = shared::install(Shared::new(dir, launch, project, &user_folder));
     let logger = StageLogger::new_gd();
     Os::singleton().add_logger(&logger);
     LOGGER.set(Some(logger));
@@ -76,7 +78,7 @@ fn start() -> Result<()> {
         shared.scan.set(scan).ok();
     });
     thread::spawn(|| end_with_supervisor(shared));
-    crate::recorder::start(shared)?;
+    stage_probe_core::clips::start(shared)?;
     server::start(shared)
 }
 
@@ -143,7 +145,7 @@ fn end_with_supervisor(shared: &Shared) {
         std::process::abort();
     }
     let quit_after = launch.patience_when_abandoned();
-    shared.mailbox.post_when_there_is_room(move |game| game.ask_to_close(quit_after));
+    mailbox::post_when_there_is_room(move |game| game.ask_to_close(quit_after));
 }
 
 /// The scenes exist, but none has entered the tree.
@@ -168,10 +170,13 @@ pub fn before_tree_starts() {
         vocabulary.classes.extend(engine_classes.iter().map(GString::to_string).chain(script_classes))
     });
     if is_headless() {
-        overhear(&game::root_of(&tree), "tree_entered", |root| give_its_size(Gd::from_instance_id(root.emitter)));
+        overhear(&crate::engine::window::root_of(&tree), "tree_entered", |root| {
+            give_its_size(Gd::from_instance_id(root.emitter))
+        });
     }
-    note_start(&mut shared.transcript.lock().start, &game::root_of(&tree));
-    game::install(Game::new(shared, tree, inbox));
+    unsupported::notifier_flag::start();
+    note_start(&mut shared.transcript.lock().start, &crate::engine::window::root_of(&tree));
+    runtime::install(Game::new(shared, tree, inbox));
 }
 
 fn note_start(start: &mut Start, root: &Gd<Window>) {
@@ -179,10 +184,6 @@ fn note_start(start: &mut Start, root: &Gd<Window>) {
     start.godot = Engine::singleton().get_version_info().get_or_nil("string").to_string();
     start.window = (!is_headless()).then(|| root.get_size().to_array());
     start.physics_rate = crate::clock::physics_rate();
-}
-
-pub fn is_headless() -> bool {
-    DisplayServer::singleton().get_name() == "headless"
 }
 
 /// A headless window is 64 pixels square, which changes layout and what cameras see.
@@ -200,7 +201,7 @@ pub fn shut_down() {
     let Some(logger) = LOGGER.take() else { return };
     logger::flush_from_now_on();
     shared::get().into_iter().for_each(closing::note_last_frame);
-    game::uninstall();
+    runtime::uninstall();
     INBOX.take();
     unsupported::end();
     Os::singleton().remove_logger(&logger);

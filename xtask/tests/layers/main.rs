@@ -29,6 +29,34 @@ fn the_program_is_layered() {
 }
 
 #[test]
+fn the_probe_is_layered() {
+    assert_layered(
+        "probe",
+        &[
+            &["startup"],
+            &["server"],
+            &["tools"],
+            &["runtime"],
+            &["input", "events"],
+            &["display", "clock"],
+            &["physics"],
+            &["objects"],
+            &["index"],
+            &["engine"],
+        ],
+    );
+    assert_layered(
+        "probe-core",
+        &[
+            &["clips"],
+            &["shared"],
+            &["callers", "cursors", "project_scan", "recorder", "rewriting"],
+            &["lock", "panics", "patience"],
+        ],
+    );
+}
+
+#[test]
 fn director_is_layered() {
     assert_layered(
         "director",
@@ -53,7 +81,7 @@ fn the_wire_is_layered() {
 fn the_home_is_layered() {
     assert_layered(
         "home",
-        &[&["clips", "transcript", "log_file"], &["home"], &["game_dir"], &["replace", "hash", "project_files"]],
+        &[&["clips", "saves", "transcript", "log_file"], &["home"], &["game_dir"], &["replace", "hash", "project_files"]],
     );
 }
 

@@ -3,13 +3,13 @@
 //! While the game is frozen or stepped, or has no window, its mouse is Stage's: it keeps the mode that the game sets,
 //! and only the caller moves it. The person's pointer is then neither read, moved nor captured.
 
-use crate::game::root_of;
-use crate::shared::Lock;
-use crate::unsupported::display_server::{self, MouseStandIn, bypassing};
-use crate::unsupported::require;
+use crate::engine::unsupported::display_server::{self, MouseStandIn, bypassing};
+use crate::engine::unsupported::require;
+use crate::engine::window::root_of;
 use godot::classes::display_server::{MouseMode, WindowEvent};
 use godot::classes::{DisplayServer, Engine};
 use godot::prelude::*;
+use stage_probe_core::lock::Lock;
 
 struct Mouse {
     /// Set while the mouse is Stage's.

@@ -1,13 +1,13 @@
 //! Visibility notifiers and enablers, which the engine serves only while it draws.
 
-use crate::geometry::{aabb_corners, from_2d, from_3d, rect_corners};
+use crate::engine::geometry::{aabb_corners, from_2d, from_3d, rect_corners};
+use crate::engine::unsupported::notifier_flag;
 use crate::index::Index;
 use godot::classes::node::ProcessMode;
 use godot::classes::{Camera3D, RenderingServer, VisibleOnScreenNotifier2D, VisibleOnScreenNotifier3D};
 use godot::prelude::*;
 use stage_model::node::{NodeId, Space};
 use stage_model::state::Physical;
-use std::sync::OnceLock;
 
 enum Class {
     Flat(Gd<VisibleOnScreenNotifier2D>),
@@ -26,7 +26,7 @@ pub struct Notifiers(Vec<Notifier>);
 
 impl Notifiers {
     pub fn notice(&mut self, index: &Index, id: NodeId) {
-        let (node, serial) = (index.node(id), index.frame.node(id).serial);
+        let (node, serial) = (index.node(id), index.frame().node(id).serial);
         // A node whose script changes arrives a second time.
         if index.facts(id).is_notifier && self.0.last().is_none_or(|last| last.serial < serial) {
             let class = node.clone().try_cast().map_or_else(|node| Class::Solid(node.cast()), Class::Flat);
@@ -37,7 +37,7 @@ impl Notifiers {
 
     /// Whether any of them signalled.
     pub fn update(&mut self, index: &mut Index, headless: bool) -> bool {
-        self.0.retain(|notifier| index.frame.holds(notifier.id, notifier.serial));
+        self.0.retain(|notifier| index.frame().holds(notifier.id, notifier.serial));
         if self.0.is_empty() {
             return false;
         }
@@ -89,9 +89,11 @@ impl Notifier {
         };
         let mut physical = Physical { bounds, ..Physical::default() };
         physical.set_transform(transform);
-        let Some(own) = index.frame.view(index.frame.node(self.id).surface).filter(|_| visible) else { return false };
+        let Some(own) = index.frame().view(index.frame().node(self.id).surface).filter(|_| visible) else {
+            return false;
+        };
         let sees_layers = |camera: NodeId| index.node(camera).clone().cast::<Camera3D>().get_cull_mask() & layers != 0;
-        let mut views = index.frame.views.iter().filter(|view| view.world(space) == own.world(space));
+        let mut views = index.frame().views.iter().filter(|view| view.world(space) == own.world(space));
         views.any(|view| {
             view.shows(space, &physical) && (space == Space::World2D || view.camera(space).is_some_and(sees_layers))
         })
@@ -121,53 +123,11 @@ impl Notifier {
     }
 }
 
-#[allow(unsafe_code, reason = "the engine has no setter for what is_on_screen() returns")]
 impl Class {
-    fn address(&self) -> *mut u8 {
-        match self {
-            Class::Flat(node) => node.obj_sys().cast(),
-            Class::Solid(node) => node.obj_sys().cast(),
-        }
-    }
-
     fn set_on_screen(&self, on_screen: bool) {
-        static OFFSETS: [OnceLock<Option<usize>>; 2] = [OnceLock::new(), OnceLock::new()];
-        let is_flat = matches!(self, Class::Flat(_));
-        if let Some(offset) = OFFSETS[usize::from(is_flat)].get_or_init(|| Self::find_flag(is_flat)) {
-            // SAFETY: the node is alive, and on another object of its class this byte proved to be the flag.
-            unsafe { self.address().add(*offset).write(on_screen.into()) };
+        match self {
+            Class::Flat(node) => notifier_flag::set_2d(node, on_screen),
+            Class::Solid(node) => notifier_flag::set_3d(node, on_screen),
         }
-    }
-
-    /// The flag follows the notifier's box. A scratch object is given a box that can be recognised, and the two bytes
-    /// after that are tried until `is_on_screen()` agrees.
-    fn find_flag(is_flat: bool) -> Option<usize> {
-        const MARK: [f32; 6] = [101.25, 202.5, 303.75, 404.125, 505.375, 606.625];
-        let [a, b, c, d, e, f] = MARK;
-        let (scratch, mut node, mark): (_, Gd<Node>, &[f32]) = if is_flat {
-            let mut node = VisibleOnScreenNotifier2D::new_alloc();
-            node.set_rect(Rect2::from_components(a, b, c, d));
-            (Class::Flat(node.clone()), node.upcast(), &MARK[..4])
-        } else {
-            let mut node = VisibleOnScreenNotifier3D::new_alloc();
-            node.set_aabb(Aabb::new(Vector3::new(a, b, c), Vector3::new(d, e, f)));
-            (Class::Solid(node.clone()), node.upcast(), &MARK)
-        };
-        let floats = scratch.address().cast::<f32>();
-        // SAFETY: the object holds the mark, so the search stops inside it; the flag is the member that follows.
-        let offset = unsafe {
-            let start = (0..1024).find(|start| {
-                mark.iter().enumerate().all(|(place, number)| floats.add(start + place).read_volatile() == *number)
-            });
-            start.into_iter().flat_map(|start| [0, 1].map(|byte| (start + mark.len()) * 4 + byte)).find(|offset| {
-                let byte = scratch.address().add(*offset);
-                let before = byte.replace(1);
-                let found = node.call("is_on_screen", &[]).booleanize();
-                byte.write(before);
-                found
-            })
-        };
-        node.free();
-        offset
     }
 }

@@ -6,7 +6,7 @@
 #![allow(unsafe_code, reason = "calls into the engine by pointer")]
 
 use super::Index;
-use crate::unsupported::method_bind;
+use crate::engine::unsupported::method_bind;
 use godot::classes::*;
 use godot::obj::{Bounds, bounds::DeclEngine};
 use godot::prelude::*;

@@ -2,10 +2,10 @@
 
 use super::handle::Handle;
 use super::{Index, KindFacts, direct};
-use crate::bounds::{self, Extent, ShapeSizes};
-use crate::geometry::{Corners, transformed};
-use crate::readouts::Reader;
-use crate::values::{is_still, scalar};
+use crate::engine::geometry::{Corners, transformed};
+use crate::engine::scalars::{is_still, scalar};
+use crate::index::bounds::{self, Extent, ShapeSizes};
+use crate::index::readouts::Reader;
 use glam::Affine3A;
 use godot::prelude::*;
 use smallvec::SmallVec;

@@ -1,8 +1,8 @@
 //! A node held as the class whose getters a sample calls, since casting on every tick would cost more than reading.
 
 use super::direct;
-use crate::bounds::Cast;
-use crate::geometry::{flat, from_2d, from_3d, vec3};
+use crate::engine::geometry::{flat, from_2d, from_3d, vec3};
+use crate::index::bounds::Cast;
 use glam::Affine3A;
 use godot::classes::*;
 use godot::prelude::*;

@@ -31,6 +31,16 @@ impl Index {
         self.journal.changes.push(change);
     }
 
+    pub fn begin_tick(&mut self, length_ms: f64) {
+        self.frame.tick += 1;
+        self.frame.time_ms += length_ms;
+        self.shared.set_tick(self.frame.tick);
+    }
+
+    pub fn set_event_count(&mut self, count: u64) {
+        self.frame.event_count = count;
+    }
+
     pub fn party(&self, id: NodeId) -> Party {
         Party { serial: self.frame.node(id).serial, path: self.frame.path(id) }
     }

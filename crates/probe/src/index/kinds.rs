@@ -2,18 +2,18 @@
 
 use super::Index;
 use super::handle::{Handle, handle_for};
-use crate::bounds::{Extent, extent_for};
-use crate::declarations;
-use crate::listeners::usual_signals;
-use crate::properties::{Declared, declared, with_bases};
-use crate::readouts::{READOUTS, Readout};
-use crate::unsupported::reloads;
+use crate::engine::declarations;
+use crate::engine::properties::{Declared, declared, script_variables, with_bases};
+use crate::engine::unsupported::reloads;
+use crate::engine::usual_signals::usual_signals;
+use crate::index::bounds::{Extent, extent_for};
+use crate::index::readouts::{READOUTS, Readout};
 use godot::classes::{ClassDb, Script};
 use godot::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use stage_model::enums::Choices;
 use stage_model::frame::Change;
-use stage_model::node::{Family, Kind, KindId, Space};
+use stage_model::node::{Family, Kind, KindId, NodeId, Space};
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -88,7 +88,7 @@ pub struct KindFacts {
     pub kind: Arc<Kind>,
     pub readouts: Vec<&'static Readout>,
     pub variables: Vec<StringName>,
-    pub property_names: OnceCell<FxHashSet<String>>,
+    property_names: OnceCell<FxHashSet<String>>,
     pub is_viewport: bool,
     pub is_canvas_layer: bool,
     pub is_notifier: bool,
@@ -145,6 +145,15 @@ impl Index {
         id
     }
 
+    /// The names that every node of this one's kind answers to.
+    pub fn property_names(&self, id: NodeId) -> &FxHashSet<String> {
+        self.facts(id).property_names.get_or_init(|| {
+            let mut properties = declared(ClassDb::singleton().class_get_property_list(&self.frame.kind(id).class));
+            properties.extend(self.node(id).get_script().iter().flat_map(script_variables));
+            properties.into_iter().map(|property| property.name).collect()
+        })
+    }
+
     fn add_kind(&mut self, facts: KindFacts) -> KindId {
         if facts.kind.lineage.iter().any(|class| !self.vocabulary().classes.contains(class)) {
             self.shared.learn(|vocabulary| vocabulary.classes.extend(facts.kind.lineage.iter().cloned()));
@@ -170,8 +179,9 @@ impl Index {
 }
 
 fn enums_of(script: &Gd<Script>) -> BTreeMap<String, Choices> {
-    let with_choices =
-        |variable: &Declared| Some((variable.name.clone(), crate::enums::choices(variable, Some(script.clone()))?));
+    let with_choices = |variable: &Declared| {
+        Some((variable.name.clone(), crate::engine::enums::choices(variable, Some(script.clone()))?))
+    };
     declarations::variables(script).iter().filter_map(with_choices).collect()
 }
 

@@ -1,7 +1,7 @@
 //! Starting over after a panic, which may have left freed nodes in the index.
 
 use super::{Index, Slot};
-use crate::game::root_of;
+use crate::engine::window::root_of;
 use stage_model::event::{Event, EventKind};
 use stage_model::frame::Change;
 use stage_model::node::{NodeId, ROOT};

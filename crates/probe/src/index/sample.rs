@@ -2,8 +2,8 @@
 
 use super::followed::{Depth, Followed, Part};
 use super::{Index, direct};
-use crate::bounds::{EVERYWHERE, ShapeSizes};
-use crate::geometry::{Corners, flat, from_2d, transformed};
+use crate::engine::geometry::{Corners, flat, from_2d, transformed};
+use crate::index::bounds::{EVERYWHERE, ShapeSizes};
 use glam::{Affine3A, Vec3};
 use godot::classes::Control;
 use rustc_hash::{FxHashMap, FxHashSet};

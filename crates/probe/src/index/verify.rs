@@ -1,8 +1,8 @@
 //! Keeping up with a node's script and groups.
 
 use super::{Happened, Index, QUEUE, direct};
-use crate::unsupported::methods::{Hook, intercept};
-use crate::unsupported::{reloads, require};
+use crate::engine::unsupported::methods::{Hook, intercept};
+use crate::engine::unsupported::{reloads, require};
 use compact_str::CompactString;
 use godot::prelude::*;
 use stage_model::node::NodeId;

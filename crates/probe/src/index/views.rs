@@ -1,7 +1,7 @@
 //! Reading what each viewport and canvas layer shows.
 
 use super::Index;
-use crate::geometry::{affine2, vec2, vec3};
+use crate::engine::geometry::{affine2, vec2, vec3};
 use godot::classes::{CanvasLayer, Viewport};
 use stage_model::frame::Change;
 use stage_model::node::NodeId;

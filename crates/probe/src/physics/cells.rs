@@ -1,8 +1,8 @@
 //! The cells of tile and grid maps.
 
 use super::{vector2, vector3};
-use crate::bounds::shape_3d;
-use crate::geometry::{Corners, from_3d, transformed, vec3};
+use crate::engine::geometry::{Corners, from_3d, transformed, vec3};
+use crate::index::bounds::shape_3d;
 use glam::Vec3;
 use godot::classes::*;
 use godot::prelude::*;
@@ -129,8 +129,9 @@ pub fn cell_at(node: &Gd<Node>, position: Vec3, normal: Vec3) -> Option<Fields> 
         let cell = grid_cell(&grid, vector3(position - normal * 0.005))?;
         let mut fields = fields! { "cell": cell.to_array() };
         let item = grid.get_mesh_library()?.get_item_name(grid.get_cell_item(cell));
-        fields
-            .extend((!item.is_empty()).then(|| ("item".into(), crate::values::text_head::<String>(&item, 40).into())));
+        fields.extend(
+            (!item.is_empty()).then(|| ("item".into(), crate::engine::scalars::text_head::<String>(&item, 40).into())),
+        );
         return Some(fields);
     }
     let layers = tile_layers(node).into_iter().filter_map(Tiles::new);

@@ -1,7 +1,7 @@
 //! What a moving body stands on and touches, found by trying small moves that are never made.
 
 use super::{Hit, Rays, rid_of, vector2, vector3};
-use crate::geometry::{flat, vec3};
+use crate::engine::geometry::{flat, vec3};
 use crate::index::Index;
 use glam::Vec3;
 use godot::classes::*;
@@ -16,7 +16,7 @@ const BODIES_PER_DIRECTION: usize = 6;
 
 /// The bodies in its mask that are within its skin, those below it first.
 pub fn contacts(index: &Index, id: NodeId, up: Vec3) -> Result<Vec<Hit>> {
-    let (node, dimensions) = (index.node(id), index.frame.kind(id).space.dimensions());
+    let (node, dimensions) = (index.node(id), index.frame().kind(id).space.dimensions());
     // Waits for a physics thread, too.
     Rays::of(node, dimensions)?;
     let Some(body) = rid_of(node).filter(|body| can_move(*body, dimensions)) else { return Ok(Vec::new()) };

@@ -1,6 +1,6 @@
 //! Reaching a physics space between frames when physics has a thread of its own.
 //!
-//! The engine then hands out a space's state only during a tick, and starts that thread before any extension of ours
+//! The engine then inputs out a space's state only during a tick, and starts that thread before any extension of ours
 //! could turn it off. But the state lives as long as its space, and is safe to ask once the thread has run dry.
 
 use crate::index::Index;
@@ -30,7 +30,7 @@ pub fn keep_spaces(index: &mut Index) {
     }
     index.sync();
     index.read_views();
-    let viewports = index.frame.views.iter().filter_map(|view| index.node(view.surface).clone().try_cast().ok());
+    let viewports = index.frame().views.iter().filter_map(|view| index.node(view.surface).clone().try_cast().ok());
     let of_viewport = |viewport: Gd<Viewport>| {
         let flat = viewport.find_world_2d().filter(|_| *THREADED_2D);
         let solid = viewport.find_world_3d().filter(|_| *THREADED_3D);

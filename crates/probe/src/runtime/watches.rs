@@ -1,0 +1,127 @@
+//! Properties that are recorded, and conditions that are checked, on every tick.
+
+use crate::runtime::Game;
+use serde_json::Value;
+use stage_model::condition::{Condition, Verdict};
+use stage_model::event::{Event, EventKind};
+use stage_model::frame::Change;
+use stage_model::reference::Binding;
+use stage_model::show::{Fields, shorten};
+use stage_model::{Result, field, fields};
+use stage_probe_core::panics;
+
+pub struct Watch {
+    pub id: u32,
+    pub caller: String,
+    pub node: Option<Binding>,
+    pub properties: Vec<String>,
+    pub condition: Option<Condition>,
+    pub freeze: bool,
+    pub fired_at: Option<u64>,
+    /// Why it could not be read, the last time.
+    pub trouble: Option<String>,
+}
+
+#[derive(Default)]
+pub struct Watches {
+    pub list: Vec<Watch>,
+    pub added: u32,
+    /// A scenario's expectations, whose signals count from its start.
+    pub expectations: Vec<Condition>,
+}
+
+impl Watches {
+    pub fn disarm(&mut self, caller: &str) {
+        self.list.iter_mut().filter(|watch| watch.caller == caller).for_each(|watch| watch.freeze = false);
+    }
+}
+
+impl Watch {
+    pub fn record(&mut self, game: &mut Game) -> Result<()> {
+        let Some(binding) = &mut self.node else { return Ok(()) };
+        let Some(id) = binding.get(game.index.frame())? else { return Ok(()) };
+        game.index.pin(id);
+        let mut trouble = None;
+        for path in self.properties.iter().map(|property| field::split(property)) {
+            // What a state holds is recorded already, and exactly.
+            let key = (id, path.join(":"));
+            if game.index.frame().kind(id).value_names().any(|name| *name == path[0])
+                && !game.index.frame().watched.contains_key(&key)
+                && field::read(game.index.frame(), id, &path).is_some()
+            {
+                continue;
+            }
+            // What can no longer be read must not keep its last value, nor hold up the rest.
+            let value = game.read_property(id, &path).map_err(|failure| _ = trouble.get_or_insert(failure)).ok();
+            if game.index.frame().watched.get(&key) != value.as_ref() {
+                game.index.change(Change::Watched { id, property: key.1, value: value.map(|value| value.to_string()) });
+            }
+        }
+        trouble.map_or(Ok(()), Err)
+    }
+
+    pub fn forget(&self, game: &mut Game) {
+        let Some(id) = self.node.as_ref().and_then(|binding| binding.last_node(game.index.frame())) else { return };
+        for property in self.properties.iter().map(|property| field::split(property).join(":")) {
+            if game.index.frame().watched.contains_key(&(id, property.clone())) {
+                game.index.change(Change::Watched { id, property, value: None });
+            }
+        }
+    }
+
+    fn check(&mut self, game: &mut Game) -> Result<()> {
+        panics::test_point("watch", game.index.frame().tick);
+        self.record(game)?;
+        let Some(condition) = self.condition.as_mut().filter(|_| self.fired_at.is_none()) else {
+            return Ok(());
+        };
+        if condition.evaluate(game)? == Verdict::Holds {
+            let tick = game.index.frame().tick;
+            self.fired_at = Some(tick);
+            game.index.note(Event::new(
+                tick,
+                EventKind::Marker,
+                format!("watch {}: {}", self.id, shorten(&condition.source, 80)),
+            ));
+            if self.freeze {
+                match &mut game.step {
+                    Some(step) => step.interruption = Some(format!("watch {} froze the game", self.id)),
+                    None => game.clock.freeze(&self.caller),
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn shown(&mut self, game: &Game) -> Fields {
+        let mut shown = fields! { "id": self.id };
+        if let Some(binding) = &mut self.node {
+            let id = binding.get(game.index.frame()).ok().flatten();
+            let value = |property: &str| {
+                id.and_then(|id| field::read(game.index.frame(), id, &field::split(property))).unwrap_or(Value::Null)
+            };
+            let values: Fields = self.properties.iter().map(|property| (property.clone(), value(property))).collect();
+            shown.extend(fields! { "node": id.map_or(binding.reference.clone(), |id| game.index.frame().path(id)), "properties": values });
+            shown.extend(id.is_none().then(|| ("gone".into(), true.into())));
+        }
+        if let Some(Condition { source, .. }) = &self.condition {
+            shown.extend(
+                fields! { "condition": shorten(source, 200), "freeze": self.freeze, "fired_at": self.fired_at },
+            );
+        }
+        shown.extend(self.trouble.as_deref().map(|trouble| ("trouble".into(), shorten(trouble, 200).into())));
+        shown
+    }
+}
+
+impl Game {
+    pub fn check_watches(&mut self) {
+        let mut watches = std::mem::take(&mut self.watches);
+        for watch in &mut watches.list {
+            watch.trouble = panics::contained(|| watch.check(self)).err().map(|failure| failure.message);
+        }
+        // A fault in one shows when it is asked for.
+        watches.expectations.iter_mut().for_each(|condition| _ = panics::contained(|| condition.follow_signals(self)));
+        self.watches = watches;
+    }
+}

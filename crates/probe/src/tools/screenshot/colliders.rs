@@ -1,0 +1,154 @@
+//! Gathers the collision shapes that lie on a sheet, each shape once however often it is used.
+
+use super::sheet::{MapSheet, Placed};
+use super::viewports::overlap;
+use super::{cells, naming, shapes};
+use crate::engine::geometry::{Corners, around, from_2d, from_3d, transformed};
+use crate::index::Index;
+use crate::index::bounds::ShapeSizes;
+use crate::physics::cells::tile_layers;
+use glam::{Affine3A, Vec2, Vec3};
+use godot::classes::*;
+use godot::prelude::*;
+use rustc_hash::FxHashMap;
+use stage_model::frame::Frame;
+use stage_model::node::{Family, Kind, NodeId};
+use stage_wire::shot::{Figure, Form, Ink, Shape};
+use std::ops::Range;
+
+const MOST_FIGURES: usize = 60_000;
+const MOST_POINTS: usize = 3_000_000;
+
+#[derive(Default)]
+pub struct Gathered {
+    pub area: [Vec2; 2],
+    /// Solids hide what is behind them. All else shows through, so it is drawn only within these.
+    pub depths: Range<f32>,
+    /// With its bounds, and its number once a figure uses it.
+    known: Vec<(Option<Shape>, Corners, Option<u32>)>,
+    by_resource: FxHashMap<InstanceId, Option<usize>>,
+    points: usize,
+    pub shapes: Vec<Shape>,
+    pub figures: Vec<Figure>,
+    pub left_out: usize,
+}
+
+impl Gathered {
+    pub fn learn(&mut self, shape: Shape) -> Option<usize> {
+        let bounds = around(shape.points.iter().copied())?;
+        self.known.push((Some(shape), bounds, None));
+        Some(self.known.len() - 1)
+    }
+
+    pub fn learn_resource(&mut self, resource: Gd<Resource>) -> Option<usize> {
+        let id = resource.instance_id();
+        self.by_resource.get(&id).copied().unwrap_or_else(|| {
+            let known = shapes::of_resource(resource).and_then(|shape| self.learn(shape));
+            self.by_resource.insert(id, known);
+            known
+        })
+    }
+
+    /// Adds a figure, if it is on the sheet.
+    pub fn put(&mut self, known: usize, transform: Affine3A, ink: Ink, owner: NodeId) {
+        let (unsent, bounds, number) = &mut self.known[known];
+        let [low, high] = transformed(*bounds, transform);
+        let in_depth = ink == Ink::Solid || (high.z >= self.depths.start && low.z <= self.depths.end);
+        if !transform.is_finite() || !in_depth || overlap([low.truncate(), high.truncate()], self.area).is_none() {
+            return;
+        }
+        let points = unsent.as_ref().map_or(0, |shape| shape.points.len());
+        if self.figures.len() >= MOST_FIGURES || self.points + points > MOST_POINTS {
+            self.left_out += 1;
+            return;
+        }
+        self.points += points;
+        let shape = *number.get_or_insert(self.shapes.len() as u32);
+        self.shapes.extend(unsent.take());
+        self.figures.push(Figure { shape, transform, ink, owner });
+    }
+
+    fn body_2d(&mut self, body: &CollisionObject2D, to_sheet: Affine3A, ink: Ink, id: NodeId) {
+        for &owner in body.get_shape_owners().as_slice() {
+            let (owner, count) = (owner as u32, body.shape_owner_get_shape_count(owner as u32));
+            let ink = match ink {
+                _ if body.is_shape_owner_disabled(owner) => Ink::Disabled,
+                Ink::Solid if body.is_shape_owner_one_way_collision_enabled(owner) => Ink::OneWay,
+                ink => ink,
+            };
+            let transform = to_sheet * from_2d(body.shape_owner_get_transform(owner));
+            // The engine splits a concave polygon into convex pieces, whose seams mean nothing.
+            let whole = (count > 1).then(|| body.shape_owner_get_owner(owner)?.try_cast::<CollisionPolygon2D>().ok());
+            let known: Vec<usize> = match whole.flatten() {
+                Some(whole) => self.learn(shapes::polygon(&whole.get_polygon())).into_iter().collect(),
+                None => (0..count)
+                    .filter_map(|shape| self.learn_resource(body.shape_owner_get_shape(owner, shape)?.upcast()))
+                    .collect(),
+            };
+            known.into_iter().for_each(|known| self.put(known, transform, ink, id));
+        }
+    }
+
+    fn body_3d(&mut self, body: &CollisionObject3D, to_sheet: Affine3A, ink: Ink, id: NodeId) {
+        for owner in body.get_shape_owners().as_slice().iter().map(|owner| *owner as u32) {
+            let ink = if body.is_shape_owner_disabled(owner) { Ink::Disabled } else { ink };
+            let transform = to_sheet * from_3d(body.shape_owner_get_transform(owner));
+            for shape in 0..body.shape_owner_get_shape_count(owner) {
+                let shape = body.shape_owner_get_shape(owner, shape);
+                if let Some(known) = shape.and_then(|shape| self.learn_resource(shape.upcast())) {
+                    self.put(known, transform, ink, id);
+                }
+            }
+        }
+    }
+
+    fn csg(&mut self, solid: &CsgShape3D, to_sheet: Affine3A, id: NodeId) -> Option<()> {
+        (solid.is_root_shape() && solid.is_using_collision()).then_some(())?;
+        let mesh = solid.get_meshes().get(1)?.try_to::<Gd<Mesh>>().ok()?;
+        let known = self.learn(shapes::spatial(Form::Triangles, &mesh.get_faces()))?;
+        self.put(known, to_sheet, Ink::Solid, id);
+        Some(())
+    }
+}
+
+/// The CSG trees, which collide without being bodies, and may be parts that no snapshot lists.
+pub fn csg_roots(frame: &Frame) -> Vec<NodeId> {
+    let is_csg = |kind: &Kind| kind.is_a("CSGShape3D");
+    frame.of_kind(is_csg).filter(|&id| !is_csg(frame.kind(frame.tag(id).parent))).collect()
+}
+
+pub fn gather(index: &Index, frame: &Frame, sheet: &MapSheet, csg: &[NodeId]) -> Gathered {
+    let mut gathered = Gathered { area: sheet.area, depths: sheet.depths(), ..Gathered::default() };
+    let collides =
+        |kind: &Kind| kind.family.moves_or_senses() || matches!(kind.family, Family::StaticBody | Family::Map);
+    let mut sizes = ShapeSizes::default();
+    // Asking a body for its shapes costs ten times as much as asking where their nodes are.
+    let may_show = |&id: &NodeId| {
+        sheet.place(frame, id).is_some_and(|Placed { to_sheet, .. }| {
+            let is_far = |corners, transform| {
+                let [low, high] = transformed(corners, to_sheet * transform).map(Vec3::truncate);
+                low.cmpgt(sheet.area[1]).any() || high.cmplt(sheet.area[0]).any()
+            };
+            !index.has_only_far_shapes(id, &mut sizes, is_far)
+        })
+    };
+    let mut ids: Vec<NodeId> = frame.of_kind(collides).filter(may_show).chain(csg.iter().copied()).collect();
+    // If there are too many, what moves is kept.
+    ids.sort_by_key(|&id| frame.kind(id).family == Family::Map || naming::ink(frame, id) == Ink::Solid);
+    for (id, placed) in ids.into_iter().filter_map(|id| Some((id, sheet.place(frame, id)?))) {
+        let (to_sheet, ink) = (placed.to_sheet * placed.physical.transform(), naming::ink(frame, id));
+        let ink = if ink == Ink::Solid && placed.physical.collision_layer == 0 { Ink::Disabled } else { ink };
+        match_class! { index.node(id).clone(),
+            body @ CollisionObject3D => gathered.body_3d(&body, to_sheet, ink, id),
+            body @ CollisionObject2D => gathered.body_2d(&body, to_sheet, ink, id),
+            grid @ GridMap => { cells::grid(&mut gathered, &grid, to_sheet, id); },
+            solid @ CsgShape3D => { gathered.csg(&solid, to_sheet, id); },
+            map => {
+                for layer in tile_layers(&map) {
+                    cells::tiles(&mut gathered, &layer, to_sheet, id);
+                }
+            },
+        }
+    }
+    gathered
+}
