@@ -3,6 +3,7 @@
 //! Events are parsed at the very end of a frame and never flushed. Only so does each press make exactly one edge in
 //! `_input`, `_physics_process` and `_process`.
 
+mod actions;
 mod clicks;
 mod device;
 mod gesture;

@@ -1,18 +1,31 @@
 //! A keyboard, a mouse and a joypad that exist only for the game.
 
-use super::gesture::{MODIFIERS, Target};
 use crate::display::mouse;
 use crate::engine::window::is_headless;
 use crate::index::Index;
 use crate::objects::pointer;
 use godot::classes::notify::NodeNotification;
 use godot::classes::*;
-use godot::global::{JoyAxis, JoyButton, Key, MouseButton, MouseButtonMask};
+use godot::global::{JoyAxis, JoyButton, Key, KeyModifierMask, MouseButton, MouseButtonMask};
 use godot::prelude::*;
 use rustc_hash::FxHashSet;
 use stage_model::node::Space;
 use stage_model::{Result, fail};
 use stage_wire::tools::driving::Button;
+
+pub const MODIFIERS: [(Key, KeyModifierMask); 4] = [
+    (Key::SHIFT, KeyModifierMask::SHIFT),
+    (Key::CTRL, KeyModifierMask::CTRL),
+    (Key::ALT, KeyModifierMask::ALT),
+    (Key::META, KeyModifierMask::META),
+];
+
+/// A node, or a point.
+pub enum Target {
+    Node(String),
+    /// In viewport pixels.
+    Point(Vector2),
+}
 
 /// Anything that goes down and comes up again.
 #[derive(Clone, PartialEq)]

@@ -1,12 +1,13 @@
 //! One input as it was written, checked and made ready.
 
-use super::device::Switch;
+use super::actions::check_action;
+use super::device::{MODIFIERS, Switch, Target};
 use super::steering::Steering;
 use godot::classes::{
     InputEventJoypadButton, InputEventJoypadMotion, InputEventKey, InputEventMouseButton, InputEventWithModifiers,
     InputMap, Os,
 };
-use godot::global::{JoyAxis, JoyButton, Key, KeyModifierMask};
+use godot::global::{JoyAxis, JoyButton, Key};
 use godot::prelude::*;
 use serde_json::Value;
 use stage_model::{Failure, Result, refuse, suggest};
@@ -33,19 +34,6 @@ const JOY_BUTTONS: [&str; 15] = [
     "dpad_right",
 ];
 const JOY_AXES: [&str; 6] = ["left_x", "left_y", "right_x", "right_y", "trigger_left", "trigger_right"];
-pub const MODIFIERS: [(Key, KeyModifierMask); 4] = [
-    (Key::SHIFT, KeyModifierMask::SHIFT),
-    (Key::CTRL, KeyModifierMask::CTRL),
-    (Key::ALT, KeyModifierMask::ALT),
-    (Key::META, KeyModifierMask::META),
-];
-
-/// A node, or a point.
-pub enum Target {
-    Node(String),
-    /// In viewport pixels.
-    Point(Vector2),
-}
 
 pub enum Gesture {
     /// Pressed in this order, and released in reverse.
@@ -172,17 +160,6 @@ fn key(name: &str) -> Result<Vec<Switch>> {
         })
     });
     switches.collect()
-}
-
-pub fn check_action(name: &str) -> Result<()> {
-    let map = InputMap::singleton();
-    if !map.has_action(name) {
-        let names: Vec<String> = map.get_actions().iter_shared().map(|action| action.to_string()).collect();
-        let plausible =
-            names.iter().map(String::as_str).filter(|known| name.starts_with("ui") || !known.starts_with("ui_"));
-        return Err(Failure::new(suggest::unknown("input action", name, plausible)));
-    }
-    Ok(())
 }
 
 /// An action is given through an event that it is bound to, since a bare action misses shortcuts and key polling.

@@ -1,5 +1,6 @@
 //! Holds a stick toward a goal, as a player does who watches the screen.
 
+use super::actions::check_action;
 use super::device::{Device, Switch};
 use crate::index::Index;
 use glam::{Vec2, Vec3, Vec3Swizzles};
@@ -51,7 +52,7 @@ impl Steering {
                 "`toward` needs `node`, which walks, and `action`: four names with commas, for left, right, forward (up) and back (down)."
             );
         };
-        actions.iter().try_for_each(|(name, _)| super::gesture::check_action(name))?;
+        actions.iter().try_for_each(|(name, _)| check_action(name))?;
         let goal = goal.point()?.map_or_else(|| Goal::Node(Binding::new(goal.text())), Goal::Point);
         Ok(Self { walker: Binding::new(walker.into()), goal, actions, strength, approach: None })
     }

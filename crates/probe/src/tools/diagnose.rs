@@ -1,6 +1,7 @@
 //! Why a node does not collide, show or take a click. [`checks`] lists all that is looked at.
 
-mod ancestry;
+mod ask_click;
+mod ask_visibility;
 mod checks;
 mod click;
 mod click_blockers;
@@ -45,8 +46,8 @@ fn examine(game: &mut Game, query: &DiagnoseQuery) -> Result<Report> {
     let mut report = Report::new(scene.frame.clone(), query.question.is_none());
     match query.question {
         Some(Question::Collision) => collision::ask(&scene, node, other, &mut report)?,
-        Some(Question::Visibility) => visibility::ask(&scene, node, &mut report),
-        Some(Question::Click) => click::ask(&scene, node, &mut report),
+        Some(Question::Visibility) => ask_visibility::ask(&scene, node, &mut report),
+        Some(Question::Click) => ask_click::ask(&scene, node, &mut report),
         None => report.causes = checks::run(checks::SWEEP, &scene, &sweep::Census::of(&scene, node)),
     }
     Ok(report)

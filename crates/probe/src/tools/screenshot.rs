@@ -2,6 +2,7 @@
 
 mod cells;
 mod colliders;
+mod gathered;
 mod map;
 mod naming;
 mod screen;

@@ -1,5 +1,7 @@
 //! Every check, in the order that its causes are told. A check is one function that gives no, one or several causes.
 
+mod occlusion;
+
 use super::click::{self, Target};
 use super::collider::{self, Collider};
 use super::pair::{self, Pair};
@@ -55,7 +57,7 @@ pub static PAIR: &[Check<Pair>] = checks![
 
 /// Asked of a pair that is set right, and that the engine does not have in contact. The first cause settles it.
 pub static APART: &[Check<Pair>] =
-    checks![pair::cast_misses, tiles::passable_tile, pair::one_way, pair::tunnels, pair::gap];
+    checks![pair::cast_misses, pair::passable_tile, pair::one_way, pair::tunnels, pair::gap];
 
 pub static HEARD: &[Check<Pair>] = checks![pair::nothing_listens];
 
@@ -81,7 +83,7 @@ pub static SIGHT: &[Check<Sight>] = checks![
     sight::out_of_range,
     sight::clipped,
     cover::covered,
-    sight::blocked,
+    occlusion::blocked,
 ];
 
 pub static CLICK: &[Check<Target>] = checks![

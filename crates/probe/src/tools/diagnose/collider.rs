@@ -1,9 +1,11 @@
 //! One thing that collides or detects, and the faults that it can have by itself.
 
-use super::ancestry::Reach;
 use super::report::{Cause, cause};
 use super::scene::Scene;
+use super::scene::ancestry::Reach;
+use super::scene::memos::LayersInUse;
 use super::visibility;
+use crate::physics::cells::layer_and_mask;
 use godot::classes::node::ProcessMode;
 use serde_json::Value;
 use stage_model::node::{Family, NodeId, ROOT, Space};
@@ -79,7 +81,7 @@ impl Collider {
     }
 
     pub fn layer(&self, scene: &Scene) -> u32 {
-        scene.get(self.id, "collision_layer").unwrap_or_else(|| super::tiles::layer(scene, self.id))
+        scene.get(self.id, "collision_layer").unwrap_or_else(|| tile_set_layer(scene, self.id))
     }
 
     pub fn mask(&self, scene: &Scene) -> u32 {
@@ -110,6 +112,10 @@ impl Collider {
     pub fn is_heard(&self, scene: &Scene) -> bool {
         scene.is_heard(self.id, BODY_SIGNALS) || scene.is_heard(self.id, AREA_SIGNALS)
     }
+}
+
+fn tile_set_layer(scene: &Scene, id: NodeId) -> u32 {
+    scene.get(id, "tile_set").map_or(0, |set| layer_and_mask(&set)[0])
 }
 
 /// The node whose `process_mode` it follows.
@@ -177,13 +183,6 @@ fn needs_mask(scene: &Scene, collider: &Collider) -> bool {
 pub fn empty_mask(id: NodeId) -> Cause {
     let fix = "Add the layer of what it should meet; question collision with `other` names it.";
     cause(id, "collision_mask", 0, "It scans no layer, so it meets nothing.", fix)
-}
-
-/// The layers that at least one collider is on, and those that at least two are on.
-#[derive(Clone, Copy, Default)]
-pub struct LayersInUse {
-    once: u32,
-    twice: u32,
 }
 
 impl LayersInUse {

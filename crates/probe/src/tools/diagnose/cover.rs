@@ -1,11 +1,11 @@
 //! Opaque controls that are drawn over a node.
 
-use super::ancestry::Reach;
 use super::report::{Cause, cause};
 use super::scene::Scene;
+use super::scene::ancestry::Reach;
+use super::scene::memos::Filled;
 use super::sight::{Sight, clippers};
 use super::visibility::{CLEAR, tinted};
-use crate::engine::geometry::Corners;
 use glam::Vec3;
 use godot::classes::{Control, StyleBoxFlat};
 use godot::prelude::*;
@@ -76,27 +76,6 @@ pub fn fill_alpha(scene: &Scene, id: NodeId) -> Option<f32> {
     (!is_shaded).then(|| {
         tints.filter_map(|(node, tint)| scene.get::<Color>(node, tint)).fold(own, |alpha, tint| alpha * tint.a)
     })
-}
-
-/// A control's rectangle on screen.
-pub struct Filled {
-    id: NodeId,
-    from_screen: Transform2D,
-    rect: Rect2,
-}
-
-impl Filled {
-    fn new(scene: &Scene, id: NodeId) -> Option<Self> {
-        let control = scene.cast::<Control>(id)?;
-        let to_screen = Some(control.get_global_transform_with_canvas()).filter(|it| it.determinant() != 0.0)?;
-        let rect = Rect2::new(Vector2::ZERO, control.get_size()).grow(0.01);
-        Some(Self { id, from_screen: to_screen.affine_inverse(), rect })
-    }
-
-    fn holds(&self, [low, high]: Corners) -> bool {
-        let corners = [(low.x, low.y), (low.x, high.y), (high.x, low.y), (high.x, high.y)].map(Vector2::from_tuple);
-        corners.iter().all(|&corner| self.rect.contains_point(self.from_screen * corner))
-    }
 }
 
 pub fn covered(scene: &Scene, sight: &Sight) -> Option<Cause> {

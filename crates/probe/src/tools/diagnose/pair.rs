@@ -3,14 +3,19 @@
 use super::collider::{self, AREA_SIGNALS, BODY_SIGNALS, Collider, MAKE_STATIC, Sort, layers_in_words};
 use super::report::{Cause, cause};
 use super::scene::Scene;
-use super::shapes;
+use super::{shapes, tiles};
 use crate::clock::physics_rate;
 use crate::engine::geometry::{Corners, transformed};
+use crate::physics::cells::{Filling, Tiles, tile_layers};
+use crate::physics::vector2;
 use glam::Vec3;
 use godot::classes::ProjectSettings;
 use godot::prelude::*;
 use stage_model::node::{NodeId, Space};
 use stage_model::show;
+
+/// Something that spans more cells than this is not looked at cell by cell.
+const MOST_CELLS: i64 = 1024;
 
 pub struct Pair {
     /// The one whose mask matters.
@@ -128,7 +133,7 @@ pub fn mask_misses_layer(scene: &Scene, pair: &Pair) -> Option<Cause> {
         "collision_layer"
     };
     // A tile set with no physics layer at all has been told of.
-    (property == "collision_layer" || super::tiles::no_tile_physics(scene, &pair.target).is_none())
+    (property == "collision_layer" || tiles::no_tile_physics(scene, &pair.target).is_none())
         .then(|| cause(target, property, 0, why, fix))
 }
 
@@ -317,4 +322,35 @@ pub fn gap(scene: &Scene, pair: &Pair) -> Option<Cause> {
     }
     let why = format!("The settings let them meet, but {how} {}, at {}.", scene.key(target), scene.position(target));
     Some(cause(sensor, "global_position", scene.position(sensor), why, "Bring them together, or enlarge a shape."))
+}
+
+/// The sensor is among tiles, and none of them stops it.
+pub fn passable_tile(scene: &Scene, pair: &Pair) -> Option<Cause> {
+    let id = pair.target.id;
+    let corners = transformed(shapes::world_box(scene, &pair.sensor)?, scene.transform(id).inverse());
+    let mut met = Vec::new();
+    for tiles in tile_layers(scene.index.node(id)).into_iter().filter_map(Tiles::new) {
+        let [low, high] = corners.map(|corner| tiles.layer.local_to_map(vector2(corner)));
+        let span = |from: i32, to: i32| i64::from(to) - i64::from(from) + 1;
+        (span(low.x, high.x).saturating_mul(span(low.y, high.y)) <= MOST_CELLS).then_some(())?;
+        let cells = (low.y..=high.y).flat_map(|y| (low.x..=high.x).map(move |x| Vector2i::new(x, y)));
+        met.extend(cells.map(|cell| (tiles.filling(cell), cell, tiles.layer.get_cell_atlas_coords(cell))));
+    }
+    let (filling, cell, atlas) = met.into_iter().max_by_key(|(filling, ..)| *filling)?;
+    let (what, fix) = match filling {
+        // Grass on the ground is passable, and no fault.
+        Filling::Passable if pair.touch(scene) == Some(false) => {
+            ("has no collision polygon", "Draw one in the tile set, if it should be solid.")
+        }
+        Filling::OneWay
+            if pair.sensor.is_body()
+                && shapes::touch(scene, &pair.sensor, &pair.target, 0.0)?
+                && pair.sensor.sort == Sort::Character =>
+        {
+            ("is one-way: it stops only what comes from above", "Turn one_way off for its polygon.")
+        }
+        _ => return None,
+    };
+    let why = format!("The tile in cell [{}, {}] (atlas [{}, {}]) {what}.", cell.x, cell.y, atlas.x, atlas.y);
+    Some(cause(id, "tile_set", scene.shown(id, "tile_set"), why, fix))
 }

@@ -1,18 +1,20 @@
 //! The game as checks read it. Nothing here runs a script's getter.
 
-use super::ancestry::Reach;
-use super::collider::LayersInUse;
-use super::cover::Filled;
+pub mod ancestry;
+pub mod memos;
+
 use crate::engine::declarations;
 use crate::engine::geometry::{Corners, transformed};
 use crate::engine::properties;
 use crate::index::{Index, direct};
 use crate::objects::connections;
 use crate::runtime::Game;
+use ancestry::Reach;
 use glam::{Affine3A, Vec3};
 use godot::classes::{CanvasItem, Node3D};
 use godot::obj::{Bounds, bounds::DeclEngine};
 use godot::prelude::*;
+use memos::{Filled, LayersInUse};
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 use stage_model::children::Children;

@@ -1,21 +1,17 @@
 //! What keeps a camera, or a 2D view, from showing a node that draws.
 
-use super::ancestry::Reach;
-use super::checks::{self, SIGHT};
 use super::report::{Cause, cause};
 use super::scene::Scene;
-use super::visibility;
-use crate::engine::geometry::{Corners, around, transformed, vec3};
-use crate::physics::{ALL_LAYERS, Ray, Rays, vector3};
+use super::scene::ancestry::Reach;
+use crate::engine::geometry::{Corners, around, transformed};
+use crate::physics::vector3;
 use glam::{Vec3, Vec4};
-use godot::classes::base_material_3d::Transparency;
-use godot::classes::{BaseMaterial3D, Camera3D};
-use godot::prelude::*;
+use godot::classes::Camera3D;
 use serde_json::Value;
-use stage_model::node::{Family, NodeId, Space};
+use stage_model::node::{NodeId, Space};
 use stage_model::show;
 use stage_model::state::{Physical, flag};
-use stage_model::view::{View, audience};
+use stage_model::view::View;
 
 pub struct Sight {
     pub id: NodeId,
@@ -41,12 +37,12 @@ impl Sight {
         self.physical.set(flag::UNBOUNDED, false);
     }
 
-    fn camera(&self, scene: &Scene) -> Option<NodeId> {
+    pub fn camera(&self, scene: &Scene) -> Option<NodeId> {
         self.view.camera(Space::World3D).filter(|_| scene.space(self.id) == Space::World3D)
     }
 
     /// The corners of its bounds in the world, drawn in towards the middle by `share`.
-    fn corners(&self, share: f32) -> Option<[Vec3; 8]> {
+    pub fn corners(&self, share: f32) -> Option<[Vec3; 8]> {
         let (centre, axes) = self.physical.world_box();
         let side = |corner: usize, axis: usize| axes[axis] * if corner >> axis & 1 == 1 { share } else { -share };
         let corners = std::array::from_fn(|corner| centre + (0..3).map(|axis| side(corner, axis)).sum::<Vec3>());
@@ -67,13 +63,6 @@ impl Sight {
         }
         around(corners.map(|corner| crate::engine::geometry::flat(camera.unproject_position(corner))))
     }
-}
-
-/// None if any of the player's views shows it, else what is wrong in the first.
-pub fn faults(scene: &Scene, id: NodeId) -> Vec<Cause> {
-    let views = scene.view(id).map_or(Vec::new(), |own| audience(&scene.frame.views, own, scene.space(id)));
-    let by_view: Vec<_> = views.iter().map(|view| checks::first(SIGHT, scene, &Sight::new(scene, id, view))).collect();
-    if by_view.iter().any(Vec::is_empty) { Vec::new() } else { by_view.into_iter().next().unwrap_or_default() }
 }
 
 pub fn no_camera(scene: &Scene, sight: &Sight) -> Option<Cause> {
@@ -177,44 +166,4 @@ pub fn clipped(scene: &Scene, sight: &Sight) -> Option<Cause> {
         format!("It cuts off {}, outside its rectangle.", scene.key(sight.id)),
         fix,
     ))
-}
-
-/// Whether a body is drawn as something that cannot be seen through. Invisible walls and windows are not.
-fn looks_solid(scene: &Scene, body: NodeId) -> bool {
-    let is_opaque = |&id: &NodeId| {
-        let blocks = |(_, material): (_, Option<Gd<godot::classes::Material>>)| {
-            material.is_none_or(|material| {
-                material.try_cast::<BaseMaterial3D>().is_ok_and(|it| it.get_transparency() == Transparency::DISABLED)
-            })
-        };
-        scene.is_any(id, &["MeshInstance3D", "CSGShape3D", "GridMap"])
-            && scene.is_visible(id)
-            && checks::first(checks::DRAWING, scene, &id).is_empty()
-            && visibility::materials(scene, id).into_iter().all(blocks)
-    };
-    let imported_with = scene.parent(body).filter(|&parent| scene.frame.kind(parent).family == Family::Visual);
-    scene.children.walk(body).take(64).chain(imported_with).any(|id| is_opaque(&id))
-}
-
-/// Rays from the camera to its middle and towards each corner all end on solid-looking bodies.
-pub fn blocked(scene: &Scene, sight: &Sight) -> Option<Cause> {
-    let (id, camera) = (sight.id, scene.cast::<Camera3D>(sight.camera(scene)?)?);
-    let draws_on_top = |(_, material): (_, Option<Gd<godot::classes::Material>>)| {
-        material.is_some_and(|material| material.get("no_depth_test").booleanize())
-    };
-    (!scene.is_on(id, "no_depth_test") && !visibility::materials(scene, id).into_iter().any(draws_on_top))
-        .then_some(())?;
-    let mut rays = Rays::of(scene.index.node(id), 3).ok()?;
-    let mut blocker_of = |to: Vec3| {
-        let on_screen = (!camera.is_position_behind(vector3(to))).then(|| camera.unproject_position(vector3(to)))?;
-        let from = vec3(camera.project_ray_origin(on_screen));
-        let first =
-            rays.cast(scene.index, Ray { from, to, mask: ALL_LAYERS, exclude: &[], hit_from_inside: false })?.node?;
-        (!scene.holds(first, id) && !scene.holds(id, first) && looks_solid(scene, first)).then_some(first)
-    };
-    let blocker = blocker_of(sight.physical.world_box().0)?;
-    sight.corners(0.9)?.into_iter().all(|corner| blocker_of(corner).is_some()).then(|| {
-        let why = format!("Its collision shape stands between the camera and {}.", scene.key(id));
-        cause(blocker, "global_position", scene.position(blocker), why, "Move the camera, or one of the two.")
-    })
 }

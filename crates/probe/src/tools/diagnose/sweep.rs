@@ -1,11 +1,11 @@
 //! The sweep. Games hide, disable and mask things on purpose, so it tells only of what contradicts itself: a
 //! connected signal that cannot fire, a body in plain sight that cannot collide, a button under something unseen.
 
-use super::ancestry::Reach;
 use super::click_blockers::ClickBlockers;
 use super::collider::{self, Collider, Sort};
 use super::report::{Cause, cause};
 use super::scene::Scene;
+use super::scene::ancestry::Reach;
 use super::sight::{self, Sight};
 use super::visibility::{self, CLEAR};
 use super::{click, shapes};

@@ -1,18 +1,13 @@
-//! The question `visibility`, and the faults that do not depend on where a camera is.
+//! What keeps a node from being seen, wherever a camera is.
 
-use super::ancestry::Reach;
-use super::checks::{self, BRANCH, DRAWING};
-use super::report::{Cause, Report, cause};
+use super::report::{Cause, cause};
 use super::scene::Scene;
-use super::sight;
+use super::scene::ancestry::Reach;
 use godot::classes::base_material_3d::Transparency;
 use godot::classes::{BaseMaterial3D, CanvasItem, Control, Material, MeshInstance3D, RenderingServer, SpriteFrames};
 use godot::prelude::*;
 use stage_model::node::{Family, NodeId, ROOT, Space};
 
-/// Of the nodes that draw for something, how many are examined.
-const PARTICLES: &[&str] = &["GPUParticles2D", "GPUParticles3D", "CPUParticles2D", "CPUParticles3D"];
-const MOST_PARTS: usize = 64;
 /// Less than one step of an 8-bit colour.
 pub const CLEAR: f32 = 1.0 / 255.0;
 /// The engine keeps a scale that was set to zero just above it.
@@ -55,60 +50,6 @@ pub fn draws(scene: &Scene, id: NodeId) -> bool {
     match scene.frame.kind(id).family {
         Family::Visual | Family::Map | Family::Widget => true,
         _ => scene.is_any(id, DECORATIONS) || draws_by_script(scene, id),
-    }
-}
-
-/// The nodes through which it is seen: itself if it draws, else those below it that do.
-fn parts(scene: &Scene, id: NodeId) -> Vec<NodeId> {
-    if draws(scene, id) || scene.frame.kind(id).family == Family::Light {
-        return vec![id];
-    }
-    let viewport = scene.viewport(id);
-    let below = scene.children.walk(id).filter(|&part| draws(scene, part) && scene.viewport(part) == viewport);
-    let (effects, solid): (Vec<_>, Vec<_>) =
-        below.take(MOST_PARTS + 1).partition(|&part| scene.is_any(part, PARTICLES));
-    if solid.is_empty() { effects } else { solid }
-}
-
-fn faults(scene: &Scene, part: NodeId) -> Vec<Cause> {
-    // What is in a SubViewport shows through the container that holds it.
-    let holders = std::iter::successors(Some(part), |&inner| {
-        scene.parent(scene.viewport(inner)).filter(|&holder| scene.is(holder, "SubViewportContainer"))
-    });
-    let mut causes: Vec<Cause> = holders.flat_map(|node| checks::run(BRANCH, scene, &node)).collect();
-    causes.extend(checks::run(DRAWING, scene, &part));
-    // Where a hidden control is says nothing: containers lay out only what is visible.
-    if causes.is_empty() {
-        causes = sight::faults(scene, part);
-    }
-    causes
-}
-
-pub fn ask(scene: &Scene, node: NodeId, report: &mut Report) {
-    let parts = parts(scene, node);
-    if parts.is_empty() {
-        report.causes = checks::run(BRANCH, scene, &node);
-        let (why, fix) = ("Neither it nor anything below it draws.", "Add a mesh, sprite or label as its child.");
-        return report.causes.push(cause(node, "class", scene.frame.kind(node).class.as_str(), why, fix));
-    }
-    let examined = parts.iter().take(MOST_PARTS).map(|&part| (part, faults(scene, part)));
-    let (shown, unseen): (Vec<_>, Vec<_>) = examined.partition(|(_, causes)| causes.is_empty());
-    let causes = unseen.into_iter().flat_map(|(_, causes)| causes);
-    match shown.first() {
-        None => report.causes.extend(causes),
-        Some(&(part, _)) => {
-            let through = if part == node { String::new() } else { format!(" through {}", scene.key(part)) };
-            report.notes.push(format!("It is in view{through}. Shaders, lighting and pixels are not examined."));
-            let told = |cause: Cause| {
-                format!("Not shown: {} ({} {}). {}", scene.key(cause.node), cause.property, cause.value, cause.why)
-            };
-            let mut unseen: Vec<String> = causes.take(3).map(told).collect();
-            unseen.dedup();
-            report.notes.extend(unseen);
-        }
-    }
-    if parts.len() > MOST_PARTS {
-        report.notes.push(format!("Examined the first {MOST_PARTS} nodes that draw in it."));
     }
 }
 

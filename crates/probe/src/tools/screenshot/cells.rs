@@ -1,6 +1,6 @@
 //! The shapes of tile and grid maps.
 
-use super::colliders::Gathered;
+use super::gathered::Gathered;
 use super::shapes;
 use crate::engine::geometry::{around, flat, from_3d, transformed, vec2, vec3};
 use glam::{Affine3A, Vec2, Vec3};

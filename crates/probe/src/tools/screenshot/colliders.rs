@@ -1,73 +1,20 @@
-//! Gathers the collision shapes that lie on a sheet, each shape once however often it is used.
+//! Gathers the collision shapes that lie on a sheet.
 
+use super::gathered::Gathered;
 use super::sheet::{MapSheet, Placed};
-use super::viewports::overlap;
 use super::{cells, naming, shapes};
-use crate::engine::geometry::{Corners, around, from_2d, from_3d, transformed};
+use crate::engine::geometry::{from_2d, from_3d, transformed};
 use crate::index::Index;
 use crate::index::bounds::ShapeSizes;
 use crate::physics::cells::tile_layers;
-use glam::{Affine3A, Vec2, Vec3};
+use glam::{Affine3A, Vec3};
 use godot::classes::*;
 use godot::prelude::*;
-use rustc_hash::FxHashMap;
 use stage_model::frame::Frame;
 use stage_model::node::{Family, Kind, NodeId};
-use stage_wire::shot::{Figure, Form, Ink, Shape};
-use std::ops::Range;
-
-const MOST_FIGURES: usize = 60_000;
-const MOST_POINTS: usize = 3_000_000;
-
-#[derive(Default)]
-pub struct Gathered {
-    pub area: [Vec2; 2],
-    /// Solids hide what is behind them. All else shows through, so it is drawn only within these.
-    pub depths: Range<f32>,
-    /// With its bounds, and its number once a figure uses it.
-    known: Vec<(Option<Shape>, Corners, Option<u32>)>,
-    by_resource: FxHashMap<InstanceId, Option<usize>>,
-    points: usize,
-    pub shapes: Vec<Shape>,
-    pub figures: Vec<Figure>,
-    pub left_out: usize,
-}
+use stage_wire::shot::{Form, Ink};
 
 impl Gathered {
-    pub fn learn(&mut self, shape: Shape) -> Option<usize> {
-        let bounds = around(shape.points.iter().copied())?;
-        self.known.push((Some(shape), bounds, None));
-        Some(self.known.len() - 1)
-    }
-
-    pub fn learn_resource(&mut self, resource: Gd<Resource>) -> Option<usize> {
-        let id = resource.instance_id();
-        self.by_resource.get(&id).copied().unwrap_or_else(|| {
-            let known = shapes::of_resource(resource).and_then(|shape| self.learn(shape));
-            self.by_resource.insert(id, known);
-            known
-        })
-    }
-
-    /// Adds a figure, if it is on the sheet.
-    pub fn put(&mut self, known: usize, transform: Affine3A, ink: Ink, owner: NodeId) {
-        let (unsent, bounds, number) = &mut self.known[known];
-        let [low, high] = transformed(*bounds, transform);
-        let in_depth = ink == Ink::Solid || (high.z >= self.depths.start && low.z <= self.depths.end);
-        if !transform.is_finite() || !in_depth || overlap([low.truncate(), high.truncate()], self.area).is_none() {
-            return;
-        }
-        let points = unsent.as_ref().map_or(0, |shape| shape.points.len());
-        if self.figures.len() >= MOST_FIGURES || self.points + points > MOST_POINTS {
-            self.left_out += 1;
-            return;
-        }
-        self.points += points;
-        let shape = *number.get_or_insert(self.shapes.len() as u32);
-        self.shapes.extend(unsent.take());
-        self.figures.push(Figure { shape, transform, ink, owner });
-    }
-
     fn body_2d(&mut self, body: &CollisionObject2D, to_sheet: Affine3A, ink: Ink, id: NodeId) {
         for &owner in body.get_shape_owners().as_slice() {
             let (owner, count) = (owner as u32, body.shape_owner_get_shape_count(owner as u32));
@@ -118,7 +65,7 @@ pub fn csg_roots(frame: &Frame) -> Vec<NodeId> {
 }
 
 pub fn gather(index: &Index, frame: &Frame, sheet: &MapSheet, csg: &[NodeId]) -> Gathered {
-    let mut gathered = Gathered { area: sheet.area, depths: sheet.depths(), ..Gathered::default() };
+    let mut gathered = Gathered::new(sheet.area, sheet.depths());
     let collides =
         |kind: &Kind| kind.family.moves_or_senses() || matches!(kind.family, Family::StaticBody | Family::Map);
     let mut sizes = ShapeSizes::default();

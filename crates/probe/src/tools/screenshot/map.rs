@@ -1,6 +1,7 @@
 //! The plan of a world: its colliders, and where things are and are going.
 
-use super::colliders::{self, Gathered};
+use super::colliders;
+use super::gathered::Gathered;
 use super::naming::{self, MOST_LABELS};
 use super::shapes;
 use super::sheet::{MapSheet, Placed};

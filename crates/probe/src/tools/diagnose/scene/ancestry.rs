@@ -1,6 +1,6 @@
 //! What a node has from those above it. Each ancestor is examined once in a call, however many nodes ask.
 
-use super::scene::Scene;
+use super::Scene;
 use godot::classes::{CanvasItem, Node3D};
 use stage_model::node::{NodeId, Space};
 
