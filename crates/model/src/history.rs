@@ -6,6 +6,7 @@ mod facts;
 mod find;
 mod thin;
 mod track;
+mod unknown;
 
 pub use compare::{Difference, compare, overlap};
 pub use events::{EventFilter, events};

@@ -19,18 +19,16 @@ pub struct Scan {
     pub makes_server_bodies: bool,
 }
 
-pub fn scan(project: &Path) -> Scan {
-    let mut scan = Scan::default();
+/// The engine knows the global groups.
+pub fn scan(project: &Path, global_groups: BTreeSet<String>) -> Scan {
+    let mut scan = Scan { groups: global_groups, ..Scan::default() };
     for (path, file) in project_files::walk(project) {
-        let Some(extension @ ("gd" | "cs" | "tscn" | "godot")) = file.extension().and_then(|text| text.to_str()) else {
+        let Some(extension @ ("gd" | "cs" | "tscn")) = file.extension().and_then(|text| text.to_str()) else {
             continue;
         };
         let bytes = fs::read(&file).unwrap_or_default();
         let source = String::from_utf8_lossy(&bytes);
-        match extension {
-            "godot" => scan.groups.extend(global_groups(&source)),
-            _ => scan.groups.extend(named_groups(&source)),
-        }
+        scan.groups.extend(named_groups(&source));
         if matches!(extension, "gd" | "cs") {
             scan.makes_server_bodies |= SERVER_CALLS.iter().any(|call| source.contains(call));
             scan.scripts.insert(path);
@@ -57,15 +55,6 @@ fn named_groups(source: &str) -> impl Iterator<Item = String> {
         .flat_map(|line| PLACE.find_iter(line))
         .flat_map(|place| TEXT.captures_iter(place.as_str()))
         .map(|text| text[1].into())
-}
-
-fn global_groups(settings: &str) -> impl Iterator<Item = String> {
-    let section = settings
-        .lines()
-        .skip_while(|line| line.trim() != "[global_group]")
-        .skip(1)
-        .take_while(|line| !line.starts_with('['));
-    section.filter_map(|line| Some(line.split_once('=')?.0.trim().trim_matches('"').into()))
 }
 
 /// The variables that a GDScript source declares with `get = method`.

@@ -71,7 +71,7 @@ fn a_scan_finds_groups_and_getters() {
     let script = "var speed: int: get = read_speed\n# var a: get = b\nfunc _ready(): add_to_group(&\"late\")";
     std::fs::write(project.path().join("a.gd"), script).unwrap();
     std::fs::write(project.path().join("a.tscn"), "[node name=\"A\" groups=[\"coins\", \"loot\"]]").unwrap();
-    let scan = project_scan::scan(project.path());
+    let scan = project_scan::scan(project.path(), Default::default());
     assert_eq!(Vec::from_iter(scan.groups), ["coins", "late", "loot"]);
     assert_eq!(Vec::from_iter(scan.getter_variables), ["speed"]);
 }

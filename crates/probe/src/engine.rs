@@ -8,6 +8,7 @@ pub mod logger;
 pub mod node_defaults;
 pub mod properties;
 pub mod scalars;
+pub mod shape_owners;
 pub mod unsupported;
 pub mod usual_signals;
 pub mod window;

@@ -5,9 +5,8 @@ mod hearing;
 pub use hearing::{listen, listen_on_entry};
 
 use crate::engine::usual_signals::CONTACTS;
-use crate::index::{Index, direct};
+use crate::index::{CharacterBody, Index};
 use crate::objects::values;
-use godot::classes::{CharacterBody2D, CharacterBody3D};
 use godot::prelude::*;
 use hearing::{Argument, Ear, Plain};
 use rustc_hash::FxHashMap;
@@ -70,15 +69,10 @@ impl Heard {
     }
 }
 
-enum Body {
-    Flat(Gd<CharacterBody2D>),
-    Solid(Gd<CharacterBody3D>),
-}
-
 struct Character {
     id: NodeId,
     serial: u64,
-    body: Body,
+    body: CharacterBody,
     /// What it has touched, and in which tick last.
     touched: Vec<(u64, u64)>,
 }
@@ -88,8 +82,6 @@ pub struct Listeners {
     /// Every signal of this tick, by node serial.
     pub emitted: Vec<(u64, Arc<str>)>,
     characters: Vec<Character>,
-    /// The tree version in which all of them were last found alive.
-    characters_checked_in: u64,
 }
 
 impl Drop for Listeners {
@@ -104,8 +96,10 @@ impl Listeners {
         let (node, kind, serial) = (index.node(id), index.frame().kind(id), index.frame().node(id).serial);
         kind.signals.iter().for_each(|signal| listen(node, signal));
         // A node whose script changes arrives a second time.
-        if kind.family == Family::Character && self.characters.last().is_none_or(|last| last.serial < serial) {
-            let body = node.clone().try_cast().map_or_else(|node| Body::Solid(node.cast()), Body::Flat);
+        if kind.family == Family::Character
+            && self.characters.last().is_none_or(|last| last.serial < serial)
+            && let Some(body) = index.character_body(id)
+        {
             self.characters.push(Character { id, serial, body, touched: Vec::new() });
         }
     }
@@ -171,20 +165,8 @@ impl Listeners {
     /// Character bodies have no signal for what they run into.
     pub fn note_slide_contacts(&mut self, index: &mut Index) {
         let tick = index.frame().tick;
-        let tree_changed = std::mem::replace(&mut self.characters_checked_in, index.frame().tree_version)
-            != index.frame().tree_version;
-        self.characters.retain_mut(|Character { id, serial, body, touched }| {
-            if tree_changed && !index.frame().holds(*id, *serial) {
-                return false;
-            }
-            let colliders: Vec<u64> = match body {
-                Body::Flat(body) => (0..direct::slides_2d(body) as i32)
-                    .filter_map(|slide| Some(body.get_slide_collision(slide)?.get_collider_id()))
-                    .collect(),
-                Body::Solid(body) => (0..direct::slides_3d(body) as i32)
-                    .filter_map(|slide| Some(body.get_slide_collision(slide)?.get_collider_id()))
-                    .collect(),
-            };
+        self.characters.retain_mut(|Character { id, body, touched, .. }| {
+            let Some(colliders) = body.colliders(index) else { return false };
             touched.retain(|(_, last)| tick - last < SAME_CONTACT_TICKS);
             for collider in colliders {
                 if let Some((_, last)) = touched.iter_mut().find(|(known, _)| *known == collider) {

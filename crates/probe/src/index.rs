@@ -4,7 +4,8 @@
 //! `_ready`, and whatever its maker did to it in the same frame.
 
 pub mod bounds;
-pub mod direct;
+mod character;
+mod direct;
 mod followed;
 mod handle;
 mod journal;
@@ -16,6 +17,7 @@ mod sample;
 mod verify;
 mod views;
 
+pub use character::CharacterBody;
 pub use kinds::KindFacts;
 
 use crate::engine::unsupported::signals::{Emission, overhear};

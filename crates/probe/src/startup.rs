@@ -21,6 +21,7 @@ use stage_model::{Doing, Result};
 use stage_probe_core::project_scan;
 use stage_probe_core::shared::{self, Shared};
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{env, fs, thread};
 
@@ -69,8 +70,9 @@ fn start() -> Result<()> {
     Os::singleton().add_logger(&logger);
     LOGGER.set(Some(logger));
     logger::flush_before_kill();
+    let global_groups = global_groups();
     thread::spawn(|| {
-        let scan = project_scan::scan(&shared.project);
+        let scan = project_scan::scan(&shared.project, global_groups);
         shared.learn(|vocabulary| {
             vocabulary.scripts.clone_from(&scan.scripts);
             vocabulary.groups.extend(scan.groups.iter().cloned());
@@ -80,6 +82,12 @@ fn start() -> Result<()> {
     thread::spawn(|| end_with_supervisor(shared));
     stage_probe_core::clips::start(shared)?;
     server::start(shared)
+}
+
+fn global_groups() -> BTreeSet<String> {
+    let (settings, key) = (ProjectSettings::singleton().get_property_list(), "name".to_variant());
+    let names = settings.iter_shared().map(|setting| setting.get_or_nil(&key).to_string());
+    names.filter_map(|name| Some(name.strip_prefix("global_group/")?.into())).collect()
 }
 
 /// The engine unloads extensions while our threads may still be running in this one.

@@ -81,7 +81,12 @@ fn the_wire_is_layered() {
 fn the_home_is_layered() {
     assert_layered(
         "home",
-        &[&["clips", "saves", "transcript", "log_file"], &["home"], &["game_dir"], &["replace", "hash", "project_files"]],
+        &[
+            &["clips", "saves", "transcript", "log_file"],
+            &["home"],
+            &["game_dir"],
+            &["replace", "hash", "project_files"],
+        ],
     );
 }
 

@@ -1,10 +1,11 @@
 //! What happened, in order.
 
+use super::unknown::Unknown;
 use super::{GAP_REASON, Ticks, could_be, head, never_there};
 use crate::Result;
 use crate::draft::Draft;
 use crate::estimate::cheapest;
-use crate::event::{Event, EventKind};
+use crate::event::{Event, EventKind, Party};
 use crate::fields;
 use crate::node::Family;
 use crate::recording::{Moment, Need, Recording, Sought, Wanted};
@@ -29,24 +30,36 @@ pub fn events(recording: &Recording, filter: &EventFilter, ticks: Ticks, budget:
     };
     let mut replay = recording.replay(ticks.clone(), Wanted { nodes: &nodes, events: true, ..Wanted::NOTHING })?;
     let mut draft = Draft::new(head(&ticks, 0));
-    let (mut total, mut path, mut lost) = (0, None::<(u64, String)>, None::<[u64; 2]>);
+    let (mut total, mut path, mut lost) = (0, None::<(u64, String)>, Unknown::default());
+    let mut present = None::<Party>;
     while let Some(moment) = replay.advance()? {
+        let frame = moment.frame;
         if moment.events.iter().any(Event::is_gap) {
-            lost.get_or_insert([moment.frame.tick; 2])[1] = moment.frame.tick;
+            lost.add(frame.tick, GAP_REASON);
         }
-        if let Some(id) = binding.as_mut().map(|binding| binding.get(moment.frame)).transpose()?.flatten()
-            && path.as_ref().is_none_or(|(serial, _)| !moment.frame.holds(id, *serial))
-        {
-            path = Some((moment.frame.node(id).serial, format!("{}/", moment.frame.path(id).trim_end_matches('/'))));
+        let id = binding.as_mut().map(|binding| binding.get(frame)).transpose()?.flatten();
+        let mut own = Vec::new();
+        if id.map(|id| frame.tag(id).serial) != present.as_ref().map(|party| party.serial) {
+            let came = id.map(|id| Party { serial: frame.tag(id).serial, path: frame.path(id) });
+            path = came.as_ref().map(|it| (it.serial, format!("{}/", it.path.trim_end_matches('/')))).or(path);
+            let went = std::mem::replace(&mut present, came.clone());
+            own.extend(went.map(|node| own_event(&moment, EventKind::Free, node)));
+            own.extend(
+                came.filter(|_| frame.tick > *ticks.start()).map(|node| own_event(&moment, EventKind::Spawn, node)),
+            );
         }
-        let concerns = |event: &Event, (serial, below): &(u64, String)| {
-            event.involves(*serial)
-                || below == "/"
-                || event.node.iter().chain(&event.other).any(|party| party.path.starts_with(below))
+        let concerns = |event: &&Event| {
+            let is_of = |(serial, below): &(u64, String)| {
+                event.involves(*serial)
+                    || below == "/"
+                    || event.node.iter().chain(&event.other).any(|party| party.path.starts_with(below))
+            };
+            binding.is_none() || path.as_ref().is_some_and(is_of)
         };
-        for event in moment.events.iter().filter(|event| filter.kinds.is_empty() || filter.kinds.contains(&event.kind))
-        {
-            if binding.is_none() || path.as_ref().is_some_and(|path| concerns(event, path)) {
+        let recorded: Vec<&Event> = moment.events.iter().filter(concerns).collect();
+        let missing = own.iter().filter(|event| !recorded.contains(event));
+        for event in recorded.iter().copied().chain(missing) {
+            if filter.kinds.is_empty() || filter.kinds.contains(&event.kind) {
                 total += 1;
                 if total > filter.offset && draft.items.len() <= budget / cheapest::EVENT {
                     draft.push("events", event.shown());
@@ -58,8 +71,11 @@ pub fn events(recording: &Recording, filter: &EventFilter, ticks: Ticks, budget:
         return Err(never_there(recording, &ticks, reference));
     }
     // Unfiltered, the list has a marker in each such tick.
-    if let Some(frames) = lost.filter(|_| filter.node.is_some() || !filter.kinds.is_empty()) {
-        draft.head.insert("unknown".into(), fields! { "frames": frames, "why": GAP_REASON }.into());
+    draft.head.extend(lost.shown().filter(|_| filter.node.is_some() || !filter.kinds.is_empty()));
+    if total == 0 && (filter.kinds.is_empty() || filter.kinds.contains(&EventKind::Signal)) {
+        let note =
+            "Of the engine's own signals, only contacts and button presses are recorded, unless a watch names them.";
+        draft.head.insert("note".into(), note.into());
     }
     if has_rigid_bodies.get() && (filter.kinds.is_empty() || filter.kinds.contains(&EventKind::Contact)) {
         let below = path.as_ref().map_or("/", |(_, below)| below);
@@ -69,6 +85,13 @@ pub fn events(recording: &Recording, filter: &EventFilter, ticks: Ticks, budget:
     draft.leave_out("events", total.saturating_sub(filter.offset + draft.items.len()));
     draft.offset = Some(filter.offset);
     Ok(draft)
+}
+
+/// A node that comes or goes with an ancestor has no event in the recording, but the tree tells.
+fn own_event(moment: &Moment, kind: EventKind, node: Party) -> Event {
+    let recorded = moment.events.iter().find(|event| event.kind == kind && event.involves(node.serial));
+    let name = if kind == EventKind::Free { "left the tree" } else { "" };
+    recorded.cloned().unwrap_or_else(|| Event { node: Some(node), ..Event::new(moment.frame.tick, kind, name) })
 }
 
 /// Names the rigid bodies at or below a path whose contacts are missing from the events, lest that pass for none.

@@ -73,11 +73,12 @@ impl Facts for Recorded<'_> {
     }
 
     fn listen(&mut self, id: NodeId, signal: &str) -> Result<()> {
-        let frame = self.frame();
+        let frame = self.moment.frame;
         let signals = &frame.kind(id).signals;
         if signals.iter().any(|known| known == signal) || frame.watched.contains_key(&(id, event::listened(signal))) {
             return Ok(());
         }
+        self.doubt.get_or_insert_with(|| format!("{signal} is recorded only while a watch names it"));
         let unknown = suggest::unknown("recorded signal", signal, signals.iter().map(String::as_str));
         fail!(
             "{unknown} Other signals of {} are recorded once a spatial_watch condition names them; set from_frame after that.",

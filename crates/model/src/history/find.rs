@@ -1,5 +1,6 @@
 //! When a condition held.
 
+use super::unknown::Unknown;
 use super::{Recorded, Ticks, could_be, head, never_there, starts_any};
 use crate::condition::{Condition, Verdict};
 use crate::draft::Draft;
@@ -7,7 +8,7 @@ use crate::event::Event;
 use crate::filter::Vocabulary;
 use crate::recording::{Need, Recording, Sought, Wanted};
 use crate::reference::Binding;
-use crate::{Failure, Result, show};
+use crate::{Failure, Result};
 use rustc_hash::FxHashMap;
 use serde_json::json;
 
@@ -32,7 +33,8 @@ pub fn find(recording: &Recording, vocabulary: &Vocabulary, source: &str, ticks:
     let mut replay = recording.replay(ticks.clone(), wanted)?;
     let (mut ranges, mut lag, mut at_first, mut changed_at) =
         (Vec::<[u64; 2]>::new(), 0, Vec::new(), FxHashMap::default());
-    let (mut is_answered, mut failure, mut unknown) = (false, None::<Failure>, None::<(String, [u64; 2])>);
+    let (mut is_answered, mut failure, mut unknown) = (false, None::<Failure>, Unknown::default());
+    let reads_states = condition.has_distance() || condition.paths().next().is_some();
     while let Some(moment) = replay.advance()? {
         let (frame, tick) = (moment.frame, moment.frame.tick);
         lag = lag.max(moment.lag);
@@ -42,11 +44,16 @@ pub fn find(recording: &Recording, vocabulary: &Vocabulary, source: &str, ticks:
             changed_at.extend(moment.changed.iter().copied().chain(arrived).map(|id| (id, tick)));
         }
         let mut facts = Recorded::new(moment, &changed_at);
+        let has_just_left = |binding: &&Binding| {
+            !binding.is_absent() && binding.last_serial().is_some() && binding.last_node(frame).is_none()
+        };
+        let left = condition.bindings().iter().find(has_just_left).filter(|_| reads_states);
+        facts.doubt = left.map(|binding| format!("{} left the tree before its last state was read", binding.reference));
         let verdict = condition.evaluate(&mut facts);
         // A watch may have begun to record what the condition reads only part of the way in.
         let doubt = verdict.as_ref().err().map(|failure| failure.message.split(". ").next().unwrap_or_default());
-        if let Some(why) = doubt.or(facts.doubt.as_deref()) {
-            unknown.get_or_insert_with(|| (show::shorten(why, 120).into(), [tick; 2])).1[1] = tick;
+        if let Some(why) = facts.doubt.as_deref().or(doubt) {
+            unknown.add(tick, why);
         }
         is_answered |=
             verdict.is_ok() && !condition.bindings().iter().any(Binding::is_absent) || verdict == Ok(Verdict::Holds);
@@ -68,7 +75,11 @@ pub fn find(recording: &Recording, vocabulary: &Vocabulary, source: &str, ticks:
     }
     failure.filter(|_| !is_answered).map_or(Ok(()), Err)?;
     let mut draft = Draft::new(head(&ticks, lag));
-    draft.head.extend(unknown.map(|(why, frames)| ("unknown".into(), json!({ "frames": frames, "why": why }))));
+    draft.head.extend(unknown.shown());
+    let unseen = condition.bindings().iter().find(|binding| binding.last_serial().is_none() && binding.is_absent());
+    draft
+        .head
+        .extend(unseen.map(|it| ("note".into(), format!("No node was {:?} in these frames.", it.reference).into())));
     draft.head.insert("frames".into(), json!([]));
     ranges.iter().take(MOST_RANGES).for_each(|range| draft.push("frames", range.to_vec()));
     draft.leave_out("frames", ranges.len().saturating_sub(MOST_RANGES));

@@ -72,7 +72,7 @@ impl Clip {
             && chunks.is_sorted_by(|earlier, later| earlier.last_tick < later.first_tick);
         let saves =
             saves.into_iter().map(|(path, bytes)| SavedFile { path: path.into(), bytes: bytes.to_vec() }).collect();
-        is_sound.then(|| Self {
+        is_sound.then_some(Self {
             transcript,
             saves,
             vocabulary: Vocabulary { classes, groups, scripts },

@@ -109,7 +109,10 @@ impl<'a> Replay<'a> {
         let whole = chunks[0].whole_tree.as_ref()?;
         let mut tree = PartialTree::survey(whole, chunks.iter().map(|chunk| &chunk.tree_changes), wanted.nodes)?;
         let mut frame = Frame::default();
-        each(&whole.unpack()?, |entry| Some(tree.change(entry).iter().for_each(|change| frame.apply(change))))?;
+        each(&whole.unpack()?, |entry| {
+            tree.change(entry).iter().for_each(|change| frame.apply(change));
+            Some(())
+        })?;
         for chunk in &chunks[..passed] {
             tree.advance(&mut &chunk.tree_changes.unpack()?[..], u32::MAX, |change| frame.apply(&change))?;
         }

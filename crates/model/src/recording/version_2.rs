@@ -186,7 +186,9 @@ impl Chunk<'_> {
         })?;
         let columns = unpack(self.columns)?;
         for (id, column) in postcard::from_bytes::<Vec<(NodeId, &[u8])>>(&columns).ok()? {
-            read_states(column, |step, state| Some(updates.get_mut(step as usize)?.states.push((id, state))))?;
+            read_states(column, |step, state| {
+                updates.get_mut(step as usize).map(|update| update.states.push((id, state)))
+            })?;
         }
         (!updates.is_empty()).then_some(updates)
     }

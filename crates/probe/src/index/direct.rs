@@ -11,7 +11,7 @@ use godot::classes::*;
 use godot::obj::{Bounds, bounds::DeclEngine};
 use godot::prelude::*;
 use godot::sys;
-use stage_model::node::NodeId;
+use stage_model::node::{NodeId, Space};
 use std::mem::MaybeUninit;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -96,10 +96,19 @@ getter!(pressed, BaseButton, is_pressed, 36873697, bool);
 getter!(disabled, BaseButton, is_disabled, 36873697, bool);
 getter!(range_value, Range, get_value, 1740695150, f64);
 
-/// An indexed node as one of its classes, without the engine's own cast, which costs more than most reads.
-pub fn cast<T: Inherits<Node> + Bounds<Declarer = DeclEngine>>(index: &Index, id: NodeId) -> Option<&Gd<T>> {
-    let (kind, wanted) = (index.frame.kind(id), T::class_id().to_cow_str());
-    let is_one = kind.lineage.iter().skip_while(|name| **name != kind.class).any(|name| *name == wanted);
-    // SAFETY: the node is of this class, and a `Gd` of any engine class has one layout, as the bindings' upcasts rely on.
-    is_one.then(|| unsafe { &*std::ptr::from_ref(index.node(id)).cast() })
+impl Index {
+    /// A node as one of its classes, without the engine's own cast, which costs more than most reads.
+    pub fn cast<T: Inherits<Node> + Bounds<Declarer = DeclEngine>>(&self, id: NodeId) -> Option<&Gd<T>> {
+        let (kind, wanted) = (self.frame.kind(id), T::class_id().to_cow_str());
+        let is_one = kind.lineage.iter().skip_while(|name| **name != kind.class).any(|name| *name == wanted);
+        // SAFETY: the node is of this class, and a `Gd` of any engine class has one layout, as the bindings' upcasts rely on.
+        is_one.then(|| unsafe { &*std::ptr::from_ref(self.node(id)).cast() })
+    }
+
+    pub fn is_visible(&self, id: NodeId) -> bool {
+        match self.frame.kind(id).space {
+            Space::World3D => self.cast::<Node3D>(id).is_some_and(visible_3d),
+            _ => self.cast::<CanvasItem>(id).is_some_and(visible_2d),
+        }
+    }
 }

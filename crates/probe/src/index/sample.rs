@@ -149,7 +149,7 @@ impl Index {
         let above = self.frame.tag(unknown.last().copied().unwrap_or(id)).parent;
         let mut clip = clips.get(&above).copied().unwrap_or(EVERYWHERE);
         for &above in unknown.iter().rev() {
-            if let Some(control) = direct::cast::<Control>(self, above).filter(|control| direct::clips(control)) {
+            if let Some(control) = self.cast::<Control>(above).filter(|control| direct::clips(control)) {
                 let corners = [Vec3::ZERO, flat(direct::size(control))];
                 let [low, high] = transformed(corners, from_2d(direct::transform_2d(control)));
                 clip = [clip[0].max(low), clip[1].min(high)];

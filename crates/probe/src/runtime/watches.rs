@@ -4,7 +4,7 @@ use crate::runtime::Game;
 use serde_json::Value;
 use stage_model::condition::{Condition, Verdict};
 use stage_model::event::{Event, EventKind};
-use stage_model::frame::Change;
+use stage_model::frame::{Change, Frame};
 use stage_model::reference::Binding;
 use stage_model::show::{Fields, shorten};
 use stage_model::{Result, field, fields};
@@ -72,9 +72,11 @@ impl Watch {
     fn check(&mut self, game: &mut Game) -> Result<()> {
         panics::test_point("watch", game.index.frame().tick);
         self.record(game)?;
-        let Some(condition) = self.condition.as_mut().filter(|_| self.fired_at.is_none()) else {
-            return Ok(());
-        };
+        let Some(condition) = &mut self.condition else { return Ok(()) };
+        if self.fired_at.is_some() {
+            // Its signals stay recorded, on a node that has taken the place of the first too.
+            return condition.follow_signals(game);
+        }
         if condition.evaluate(game)? == Verdict::Holds {
             let tick = game.index.frame().tick;
             self.fired_at = Some(tick);
@@ -93,15 +95,17 @@ impl Watch {
         Ok(())
     }
 
-    pub fn shown(&mut self, game: &Game) -> Fields {
+    pub fn shown(&mut self, frame: &Frame) -> Fields {
         let mut shown = fields! { "id": self.id };
         if let Some(binding) = &mut self.node {
-            let id = binding.get(game.index.frame()).ok().flatten();
+            let id = binding.get(frame).ok().flatten();
             let value = |property: &str| {
-                id.and_then(|id| field::read(game.index.frame(), id, &field::split(property))).unwrap_or(Value::Null)
+                id.and_then(|id| field::read(frame, id, &field::split(property))).unwrap_or(Value::Null)
             };
             let values: Fields = self.properties.iter().map(|property| (property.clone(), value(property))).collect();
-            shown.extend(fields! { "node": id.map_or(binding.reference.clone(), |id| game.index.frame().path(id)), "properties": values });
+            shown.extend(
+                fields! { "node": id.map_or(binding.reference.clone(), |id| frame.path(id)), "properties": values },
+            );
             shown.extend(id.is_none().then(|| ("gone".into(), true.into())));
         }
         if let Some(Condition { source, .. }) = &self.condition {

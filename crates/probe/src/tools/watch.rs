@@ -8,6 +8,7 @@ use stage_model::condition::{Condition, Verdict};
 use stage_model::draft::Draft;
 use stage_model::reference::Binding;
 use stage_model::{Result, fail, fields, refuse};
+use stage_probe_core::panics;
 use stage_wire::message::Answer;
 use stage_wire::tools::remembering::{self, WatchAction};
 
@@ -22,10 +23,8 @@ pub fn watch(session: &mut Session, query: remembering::Watch) -> Result<Answer>
         WatchAction::Add => add(game, caller, query, condition),
         WatchAction::Remove => remove(game, &query),
         WatchAction::List => {
-            let (mut draft, mut watches) =
-                (Draft::new(fields! { "watches": [] }), std::mem::take(&mut game.watches.list));
-            watches.iter_mut().for_each(|watch| draft.push("watches", watch.shown(game)));
-            game.watches.list = watches;
+            let mut draft = Draft::new(fields! { "watches": [] });
+            game.watches.list.iter_mut().for_each(|watch| draft.push("watches", watch.shown(game.index.frame())));
             Ok(Answer::Draft(draft))
         }
     })
@@ -68,7 +67,7 @@ fn add(game: &mut Game, caller: String, query: remembering::Watch, mut condition
         trouble: None,
     };
     watch.record(game)?;
-    let mut draft = Draft::new(watch.shown(game));
+    let mut draft = Draft::new(watch.shown(game.index.frame()));
     if let Some(serde_json::Value::Object(values)) = draft.head.shift_remove("properties") {
         values.into_iter().for_each(|(name, value)| draft.insert("properties", name, value));
     }
@@ -116,14 +115,16 @@ pub fn check(session: &mut Session, place: usize) -> Result<Answer> {
     session.on_main(move |game| {
         let mut expectations = std::mem::take(&mut game.watches.expectations);
         let outcome = expectations.get_mut(place).map(|condition| {
-            condition.check_groups(&game.shared.vocabulary())?;
-            let holds = condition.evaluate(game)? == Verdict::Holds;
-            // Or `!emitted` of a misspelt node would pass.
-            condition
-                .needed()
-                .filter(|binding| binding.last_serial().is_none())
-                .try_for_each(|binding| game.index.frame().resolve(&binding.reference).map(drop))?;
-            Ok(fields! { "holds": holds, "read": condition.last_read() }.into())
+            panics::contained(|| {
+                condition.check_groups(&game.shared.vocabulary())?;
+                let holds = condition.evaluate(game)? == Verdict::Holds;
+                // Or `!emitted` of a misspelt node would pass.
+                condition
+                    .needed()
+                    .filter(|binding| binding.last_serial().is_none())
+                    .try_for_each(|binding| game.index.frame().resolve(&binding.reference).map(drop))?;
+                Ok(fields! { "holds": holds, "read": condition.last_read() }.into())
+            })
         });
         game.watches.expectations = expectations;
         outcome.unwrap_or_else(|| refuse!("There is no expectation {place}."))

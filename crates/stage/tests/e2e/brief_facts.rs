@@ -124,3 +124,49 @@ func _physics_process(_delta):
     assert!(hurt["frames"] == json!([[2, 4]]) && hurt["unknown"]["frames"][1] == 10, "{hurt}");
     assert_eq!(find(&agent, "node('Main').numbers.size == 500")["unknown"]["frames"][1], 10);
 }
+
+#[test]
+fn a_node_that_goes_with_its_parent_is_not_said_to_have_stayed_as_it_was() {
+    let agent = playing(
+        r#"extends Node2D
+
+class Foe extends Node2D:
+	var hp := 5
+
+func _ready():
+	spawn()
+
+func spawn():
+	var squad := Node2D.new()
+	squad.name = "Squad"
+	var foe := Foe.new()
+	foe.name = "Foe"
+	squad.add_child(foe)
+	add_child(squad)
+
+func _physics_process(_delta):
+	match Engine.get_physics_frames():
+		4, 14:
+			$Squad/Foe.hide()
+		8:
+			$Squad/Foe.hp = 0
+			$Squad.queue_free()
+		12:
+			spawn()
+"#,
+    );
+    agent.call("spatial_watch", json!({ "action": "add", "condition": "emitted('Foe', 'hidden')" }));
+    agent.step(14);
+    assert_eq!(find(&agent, "node('Foe').hp <= 0")["unknown"]["frames"], json!([8, 8]));
+    assert_eq!(find(&agent, "emitted('Foe', 'hidden')")["frames"], json!([[4, 4], [14, 14]]));
+    assert_mentions(&find(&agent, "exists('Fo')")["note"].to_string(), &["No node"]);
+    let events = agent.call("history", json!({ "action": "events", "node": "Foe", "types": ["free", "spawn"] }));
+    assert_eq!(column(&events["events"], "type"), ["free", "spawn"]);
+}
+
+#[test]
+fn a_global_group_is_known_before_any_node_joins_it() {
+    let sandbox = Sandbox::new();
+    let agent = sandbox.playing(&sandbox.project("game", "extends Node2D", "[global_group]\n\nbosses=\"\""));
+    assert_eq!(agent.call("spatial_snapshot", json!({ "groups": ["bosses"] }))["included_nodes"], 0);
+}

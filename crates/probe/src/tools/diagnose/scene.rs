@@ -6,12 +6,11 @@ pub mod memos;
 use crate::engine::declarations;
 use crate::engine::geometry::{Corners, transformed};
 use crate::engine::properties;
-use crate::index::{Index, direct};
+use crate::index::Index;
 use crate::objects::connections;
 use crate::runtime::Game;
 use ancestry::Reach;
 use glam::{Affine3A, Vec3};
-use godot::classes::{CanvasItem, Node3D};
 use godot::obj::{Bounds, bounds::DeclEngine};
 use godot::prelude::*;
 use memos::{Filled, LayersInUse};
@@ -88,7 +87,7 @@ impl<'a> Scene<'a> {
     }
 
     pub fn cast<T: Inherits<Node> + Bounds<Declarer = DeclEngine>>(&self, id: NodeId) -> Option<&'a Gd<T>> {
-        direct::cast(self.index, id)
+        self.index.cast(id)
     }
 
     /// An engine property by name, which serves a 2D class and its 3D twin alike. Nil if it has none.
@@ -125,10 +124,7 @@ impl<'a> Scene<'a> {
     }
 
     pub fn is_visible(&self, id: NodeId) -> bool {
-        match self.space(id) {
-            Space::World3D => self.cast::<Node3D>(id).is_some_and(direct::visible_3d),
-            _ => self.cast::<CanvasItem>(id).is_some_and(direct::visible_2d),
-        }
+        self.index.is_visible(id)
     }
 
     pub fn own_box(&self, id: NodeId) -> Option<Corners> {

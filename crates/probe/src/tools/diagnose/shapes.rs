@@ -4,6 +4,7 @@ use super::collider::Collider;
 use super::report::{Cause, cause};
 use super::scene::Scene;
 use crate::engine::geometry::{Corners, transformed, union};
+use crate::engine::shape_owners::{self, ShapeOwner};
 use crate::physics::{Rays, vector2, vector3};
 use glam::Vec3;
 use godot::classes::*;
@@ -66,13 +67,12 @@ fn has_shapes_from_code(scene: &Scene, id: NodeId) -> bool {
         _ => PhysicsServer2D::singleton().upcast(),
     };
     let on_server = server.call(if is_area { "area_get_shape_count" } else { "body_get_shape_count" }, &[rid]);
-    let owners = scene.call(id, "get_shape_owners", &[]).to::<PackedInt32Array>();
-    let is_of_node = |owner: &Variant| {
-        let node = scene.id_of(&scene.call(id, "shape_owner_get_owner", std::slice::from_ref(owner)));
+    let is_of_node = |owner: &&ShapeOwner| {
+        let node = owner.object().and_then(|object| scene.id_of(&object.to_variant()));
         node.is_some_and(|node| scene.frame.kind(node).family == Family::Shape)
     };
-    let owners = owners.as_slice().iter().map(ToGodot::to_variant).filter(is_of_node);
-    let of_nodes: i64 = owners.map(|owner| scene.call(id, "shape_owner_get_shape_count", &[owner]).to::<i64>()).sum();
+    let owners = shape_owners::of(scene.index.node(id));
+    let of_nodes: i64 = owners.iter().filter(is_of_node).map(|owner| i64::from(owner.shape_count())).sum();
     on_server.to::<i64>() > of_nodes
 }
 
@@ -144,23 +144,17 @@ pub fn touch(scene: &Scene, prober: &Collider, target: &Collider, margin: f32) -
     let nudges =
         Vec3::AXES[..dimensions].iter().filter(|_| margin > 0.0).flat_map(|axis| [axis * margin, axis * -margin]);
     let nudges: Vec<Vec3> = [Vec3::ZERO].into_iter().chain(nudges).collect();
-    let (global, mut is_certain) = (scene.call(id, "get_global_transform", &[]), true);
-    let owners = scene.call(id, "get_shape_owners", &[]).to::<PackedInt32Array>();
+    let (owners, mut is_certain) = (shape_owners::of(scene.index.node(id)), true);
     (1..=64).contains(&owners.len()).then_some(())?;
-    for owner in owners.as_slice().iter().map(ToGodot::to_variant) {
-        let ask = |method: &str| scene.call(id, method, std::slice::from_ref(&owner));
-        if ask("is_shape_owner_disabled").booleanize() {
-            continue;
-        }
-        let placed = global.evaluate(&ask("shape_owner_get_transform"), VariantOperator::MULTIPLY)?;
-        for place in 0..ask("shape_owner_get_shape_count").to::<i64>() {
-            let shape = scene.call(id, "shape_owner_get_shape", &[owner.clone(), place.to_variant()]);
-            let class = shape.to::<Gd<Object>>().get_class().to_string();
+    for owner in owners.iter().filter(|owner| !owner.is_disabled()) {
+        let placed = owner.global_transform();
+        for shape in owner.shapes() {
+            let class = shape.get_class().to_string();
             if OPEN_SHAPES.iter().any(|open| class.starts_with(open)) {
                 is_certain = false;
                 continue;
             }
-            parameters.set("shape", &shape);
+            parameters.set("shape", &shape.to_variant());
             for &nudge in &nudges {
                 let nudge = if dimensions == 3 { vector3(nudge).to_variant() } else { vector2(nudge).to_variant() };
                 parameters.set("transform", &placed.call("translated", &[nudge]));

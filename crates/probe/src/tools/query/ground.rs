@@ -2,6 +2,7 @@
 
 use super::end::Ends;
 use crate::engine::declarations::engine_property;
+use crate::engine::shape_owners;
 use crate::index::Index;
 use crate::physics::cells::{Filling, Tiles, tile_layers};
 use crate::physics::{ALL_LAYERS, Hit, Ray, Rays, rid_of, vector2};
@@ -92,9 +93,7 @@ impl Walk<'_> {
     fn is_one_way(&self, hit: &Hit, direction: Vec3) -> bool {
         let Some(node) = hit.node.map(|id| self.index.node(id)) else { return false };
         match node.clone().try_cast::<CollisionObject2D>() {
-            Ok(body) => body.get_shape_owners().as_slice().iter().map(|owner| *owner as u32).all(|owner| {
-                body.is_shape_owner_disabled(owner) || body.is_shape_owner_one_way_collision_enabled(owner)
-            }),
+            Ok(_) => shape_owners::of(node).iter().all(|owner| owner.is_disabled() || owner.is_one_way()),
             Err(map) => {
                 let within = vector2(hit.position + direction * self.cell / 100.0);
                 let filling = |tiles: Tiles| tiles.filling(tiles.layer.local_to_map(tiles.layer.to_local(within)));

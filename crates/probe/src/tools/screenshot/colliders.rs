@@ -3,7 +3,8 @@
 use super::gathered::Gathered;
 use super::sheet::{MapSheet, Placed};
 use super::{cells, naming, shapes};
-use crate::engine::geometry::{from_2d, from_3d, transformed};
+use crate::engine::geometry::transformed;
+use crate::engine::shape_owners;
 use crate::index::Index;
 use crate::index::bounds::ShapeSizes;
 use crate::physics::cells::tile_layers;
@@ -15,37 +16,21 @@ use stage_model::node::{Family, Kind, NodeId};
 use stage_wire::shot::{Form, Ink};
 
 impl Gathered {
-    fn body_2d(&mut self, body: &CollisionObject2D, to_sheet: Affine3A, ink: Ink, id: NodeId) {
-        for &owner in body.get_shape_owners().as_slice() {
-            let (owner, count) = (owner as u32, body.shape_owner_get_shape_count(owner as u32));
+    fn body(&mut self, body: &Gd<Node>, to_sheet: Affine3A, ink: Ink, id: NodeId) {
+        for owner in shape_owners::of(body) {
             let ink = match ink {
-                _ if body.is_shape_owner_disabled(owner) => Ink::Disabled,
-                Ink::Solid if body.is_shape_owner_one_way_collision_enabled(owner) => Ink::OneWay,
-                ink => ink,
+                _ if owner.is_disabled() => Ink::Disabled,
+                Ink::Solid if owner.is_one_way() => Ink::OneWay,
+                _ => ink,
             };
-            let transform = to_sheet * from_2d(body.shape_owner_get_transform(owner));
             // The engine splits a concave polygon into convex pieces, whose seams mean nothing.
-            let whole = (count > 1).then(|| body.shape_owner_get_owner(owner)?.try_cast::<CollisionPolygon2D>().ok());
+            let whole = (owner.shape_count() > 1).then(|| owner.object()?.try_cast::<CollisionPolygon2D>().ok());
             let known: Vec<usize> = match whole.flatten() {
                 Some(whole) => self.learn(shapes::polygon(&whole.get_polygon())).into_iter().collect(),
-                None => (0..count)
-                    .filter_map(|shape| self.learn_resource(body.shape_owner_get_shape(owner, shape)?.upcast()))
-                    .collect(),
+                None => owner.shapes().filter_map(|shape| self.learn_resource(shape)).collect(),
             };
+            let transform = to_sheet * owner.transform();
             known.into_iter().for_each(|known| self.put(known, transform, ink, id));
-        }
-    }
-
-    fn body_3d(&mut self, body: &CollisionObject3D, to_sheet: Affine3A, ink: Ink, id: NodeId) {
-        for owner in body.get_shape_owners().as_slice().iter().map(|owner| *owner as u32) {
-            let ink = if body.is_shape_owner_disabled(owner) { Ink::Disabled } else { ink };
-            let transform = to_sheet * from_3d(body.shape_owner_get_transform(owner));
-            for shape in 0..body.shape_owner_get_shape_count(owner) {
-                let shape = body.shape_owner_get_shape(owner, shape);
-                if let Some(known) = shape.and_then(|shape| self.learn_resource(shape.upcast())) {
-                    self.put(known, transform, ink, id);
-                }
-            }
         }
     }
 
@@ -86,8 +71,8 @@ pub fn gather(index: &Index, frame: &Frame, sheet: &MapSheet, csg: &[NodeId]) ->
         let (to_sheet, ink) = (placed.to_sheet * placed.physical.transform(), naming::ink(frame, id));
         let ink = if ink == Ink::Solid && placed.physical.collision_layer == 0 { Ink::Disabled } else { ink };
         match_class! { index.node(id).clone(),
-            body @ CollisionObject3D => gathered.body_3d(&body, to_sheet, ink, id),
-            body @ CollisionObject2D => gathered.body_2d(&body, to_sheet, ink, id),
+            _ @ CollisionObject3D => gathered.body(index.node(id), to_sheet, ink, id),
+            _ @ CollisionObject2D => gathered.body(index.node(id), to_sheet, ink, id),
             grid @ GridMap => { cells::grid(&mut gathered, &grid, to_sheet, id); },
             solid @ CsgShape3D => { gathered.csg(&solid, to_sheet, id); },
             map => {
