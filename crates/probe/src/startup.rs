@@ -150,6 +150,7 @@ fn end_with_supervisor(shared: &Shared) {
     let Some(launch) = &shared.launch else { return };
     shared.dir.wait_for_end();
     if launch.user_data != UserData::Real {
+        logger::flush();
         std::process::abort();
     }
     let quit_after = launch.patience_when_abandoned();

@@ -189,7 +189,7 @@ mod tests {
                 .to_vec();
         values.extend([deep("[", "]"), deep("{a=", "}"), format!("{{{} = 1}}", deep("a.", ""))]);
         values.extend([deep("(", ")"), deep("[", "]"), deep("-", ""), "é".repeat(999)].map(|text| format!("'{text}'")));
-        let cases = std::env::var("STAGE_FUZZ_PLAYS").map_or(1, |times| times.parse().unwrap()) * 200;
+        let cases = std::env::var("STAGE_FUZZ_TIMES").map_or(1, |times| times.parse().unwrap()) * 200;
         let mut random = fastrand::Rng::with_seed(2);
         let outcomes = (0..cases).map(|_| {
             let mut lines: Vec<String> = SAMPLE.lines().map(String::from).collect();

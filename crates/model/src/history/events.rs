@@ -28,37 +28,48 @@ pub fn events(recording: &Recording, filter: &EventFilter, ticks: Ticks, budget:
         has_rigid_bodies.set(has_rigid_bodies.get() || node.kind.family == Family::RigidBody);
         if is_named(node) { Need::Presence } else { Need::Nothing }
     };
-    let mut replay = recording.replay(ticks.clone(), Wanted { nodes: &nodes, events: true, ..Wanted::NOTHING })?;
+    // The tick before tells whether the node came or went in the first.
+    let before = *recording.clamp(Some(ticks.start().saturating_sub(filter.node.is_some().into())), None)?.start();
+    let mut replay =
+        recording.replay(before..=*ticks.end(), Wanted { nodes: &nodes, events: true, ..Wanted::NOTHING })?;
     let mut draft = Draft::new(head(&ticks, 0));
     let (mut total, mut path, mut lost) = (0, None::<(u64, String)>, Unknown::default());
     let mut present = None::<Party>;
     while let Some(moment) = replay.advance()? {
         let frame = moment.frame;
-        if moment.events.iter().any(Event::is_gap) {
-            lost.add(frame.tick, GAP_REASON);
-        }
         let id = binding.as_mut().map(|binding| binding.get(frame)).transpose()?.flatten();
-        let mut own = Vec::new();
-        if id.map(|id| frame.tag(id).serial) != present.as_ref().map(|party| party.serial) {
+        let (mut own, last_serial) = (Vec::new(), present.as_ref().map(|party| party.serial));
+        if id.map(|id| frame.tag(id).serial) != last_serial {
             let came = id.map(|id| Party { serial: frame.tag(id).serial, path: frame.path(id) });
             path = came.as_ref().map(|it| (it.serial, format!("{}/", it.path.trim_end_matches('/')))).or(path);
             let went = std::mem::replace(&mut present, came.clone());
             own.extend(went.map(|node| own_event(&moment, EventKind::Free, node)));
-            own.extend(
-                came.filter(|_| frame.tick > *ticks.start()).map(|node| own_event(&moment, EventKind::Spawn, node)),
-            );
+            own.extend(came.filter(|_| frame.tick > before).map(|node| own_event(&moment, EventKind::Spawn, node)));
+        }
+        if frame.tick < *ticks.start() {
+            continue;
+        }
+        if moment.events.iter().any(Event::is_gap) {
+            lost.add(frame.tick, GAP_REASON);
         }
         let concerns = |event: &&Event| {
             let is_of = |(serial, below): &(u64, String)| {
                 event.involves(*serial)
+                    || last_serial.is_some_and(|serial| event.involves(serial))
                     || below == "/"
                     || event.node.iter().chain(&event.other).any(|party| party.path.starts_with(below))
             };
             binding.is_none() || path.as_ref().is_some_and(is_of)
         };
-        let recorded: Vec<&Event> = moment.events.iter().filter(concerns).collect();
-        let missing = own.iter().filter(|event| !recorded.contains(event));
-        for event in recorded.iter().copied().chain(missing) {
+        let mut all: Vec<&Event> = moment.events.iter().filter(concerns).collect();
+        for event in &own {
+            if !all.contains(&event) {
+                let first_spawn =
+                    all.iter().position(|other| other.kind == EventKind::Spawn && event.kind == EventKind::Free);
+                all.insert(first_spawn.unwrap_or(all.len()), event);
+            }
+        }
+        for event in all {
             if filter.kinds.is_empty() || filter.kinds.contains(&event.kind) {
                 total += 1;
                 if total > filter.offset && draft.items.len() <= budget / cheapest::EVENT {

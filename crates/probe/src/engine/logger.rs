@@ -37,9 +37,6 @@ impl ILogger for StageLogger {
         error_type: i32,
         script_backtraces: Array<Gd<ScriptBacktrace>>,
     ) {
-        if code.begins_with("FATAL:") {
-            flush_from_now_on();
-        }
         let mut place = (file.to_string(), line);
         let mut backtrace = Vec::new();
         for trace in script_backtraces.iter_shared() {
@@ -60,13 +57,20 @@ impl ILogger for StageLogger {
             line: line.max(0) as u32,
             backtrace,
         });
+        if code.begins_with("FATAL:") {
+            flush();
+        }
     }
 }
 
 /// A game that kills itself gives no other warning.
 pub fn flush_before_kill() {
-    let flush = || shared::get().into_iter().for_each(|shared| _ = shared.log.lock().1.flush());
     intercept("OS", "kill", 844576869, Hook::Before(flush));
+}
+
+/// Before what may end the process at once.
+pub fn flush() {
+    shared::get().into_iter().for_each(|shared| _ = shared.log.lock().1.flush());
 }
 
 /// The process is about to end, and `logs` must have its last lines.

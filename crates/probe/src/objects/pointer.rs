@@ -44,7 +44,7 @@ pub fn receiver(index: &Index, point: Vector2) -> Option<Gd<Control>> {
 pub fn passed_to(first: Gd<Control>) -> impl Iterator<Item = Gd<Control>> {
     let filter =
         |item: &Gd<CanvasItem>| Some(item.clone().try_cast::<Control>().ok()?.get_mouse_filter_with_override());
-    // One that is paused is sent nothing, and so inputs nothing on.
+    // One that is paused is sent nothing, and so hands nothing on.
     let is_running = first.can_process();
     let items = std::iter::successors(Some(first.upcast::<CanvasItem>()), move |item| {
         let hands_on = is_running && !item.is_set_as_top_level() && filter(item) != Some(MouseFilter::STOP);

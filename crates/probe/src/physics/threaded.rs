@@ -1,6 +1,6 @@
 //! Reaching a physics space between frames when physics has a thread of its own.
 //!
-//! The engine then inputs out a space's state only during a tick, and starts that thread before any extension of ours
+//! The engine then hands out a space's state only during a tick, and starts that thread before any extension of ours
 //! could turn it off. But the state lives as long as its space, and is safe to ask once the thread has run dry.
 
 use crate::index::Index;

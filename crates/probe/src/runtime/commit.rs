@@ -16,7 +16,7 @@ impl Game {
         })
     }
 
-    /// Inputs over all that changed since the last time. `lag` is given at the end of a tick.
+    /// Hands over all that changed since the last time. `lag` is given at the end of a tick.
     pub fn commit(&mut self, lag: Option<u32>) {
         let (recorder, tick) = (&self.shared.recorder, self.index.frame().tick);
         let errors: Vec<String> = {

@@ -87,6 +87,7 @@ pub fn close(session: &mut Session, Close { quit_after, kills }: Close) -> Resul
         thread::spawn(move || {
             thread::sleep(patience);
             crate::runtime::closing::note_exit(shared, "was killed, since it did not quit".into(), false);
+            crate::engine::logger::flush();
             std::process::abort();
         });
     }

@@ -162,6 +162,8 @@ func _physics_process(_delta):
     assert_mentions(&find(&agent, "exists('Fo')")["note"].to_string(), &["No node"]);
     let events = agent.call("history", json!({ "action": "events", "node": "Foe", "types": ["free", "spawn"] }));
     assert_eq!(column(&events["events"], "type"), ["free", "spawn"]);
+    let events = agent.call("history", json!({ "action": "events", "node": "Foe", "from_frame": 12, "to_frame": 12 }));
+    assert_eq!(column(&events["events"], "type"), ["spawn"]);
 }
 
 #[test]

@@ -51,7 +51,7 @@ pub fn place_under(parent: &Gd<Node>, mut node: Gd<Node>, position: &Variant) {
     node.set("position", local.as_ref().unwrap_or(position));
 }
 
-/// Inputs the physics engine what the tree would hand it only in the next frame.
+/// Hands the physics engine what the tree would hand it only in the next frame.
 ///
 /// A kinematic body takes a new transform as a goal for the next tick, unless it is static meanwhile.
 pub fn tell_physics(top: &Gd<Node>) {
