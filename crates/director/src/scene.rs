@@ -132,6 +132,18 @@ impl Scene {
         Ok(())
     }
 
+    /// The sections that may lead to a node of another file, in order.
+    pub fn dependent_sections(&self) -> Vec<SectionId> {
+        let mut stands_alone = vec![false; self.paths.len()];
+        // One node with a foreign parent may be moved, and all below it would then lose theirs.
+        if self.children.keys().all(|parent| self.creates(parent)) {
+            for &id in self.children.values().flatten() {
+                stands_alone[id] = self.doc[id].raw_field("owner").is_none();
+            }
+        }
+        self.doc.order().iter().copied().filter(|id| stands_alone.get(*id) != Some(&true)).collect()
+    }
+
     /// Adds a section. A node must go after its siblings.
     pub fn insert(&mut self, position: usize, body: &str) -> Result<SectionId> {
         let id = self.doc.insert(position, body)?;

@@ -67,7 +67,7 @@ impl Project<'_> {
     /// Gives the whole file the paths that Godot finds by id. That changes nothing in what it loads.
     pub fn recover(&self, scene: &mut Scene) -> Result<Vec<(String, String)>> {
         let mut recovered = Vec::new();
-        for id in scene.doc.order().to_vec() {
+        for id in scene.dependent_sections() {
             recovered.extend(self.recover_section(scene, id)?);
         }
         Ok(recovered)
@@ -76,7 +76,7 @@ impl Project<'_> {
     /// As [`Project::recover`], and what still leads nowhere is put aside or dropped as Godot does. Not to write.
     pub(super) fn settle(&self, scene: &mut Scene) -> Result<()> {
         let mut dropped = FxHashSet::default();
-        for id in scene.doc.order().to_vec() {
+        for id in scene.dependent_sections() {
             self.recover_section(scene, id)?;
             let section = &scene.doc[id];
             let Some(lost) = self.lost_end(scene, id) else { continue };
