@@ -104,6 +104,14 @@ impl Condition {
         self.operands.iter().any(|operand| matches!(operand, Operand::Distance(..)))
     }
 
+    /// Before an evaluation: whether a node that it reads has left since the last one, and took its state with it.
+    pub fn missed_state(&self, frame: &Frame) -> Option<String> {
+        let has_left =
+            |node: &&Binding| !node.is_absent() && node.last_serial().is_some() && node.last_node(frame).is_none();
+        let left = self.nodes.iter().find(has_left).filter(|_| self.has_distance() || self.paths().next().is_some())?;
+        Some(format!("{} left the tree before its last state was read", left.reference))
+    }
+
     /// A group that nothing knows counts as empty, unless it looks like a slip for one that is known.
     pub fn check_groups(&self, vocabulary: &Vocabulary) -> Result<()> {
         let known = || vocabulary.groups.iter().map(String::as_str);

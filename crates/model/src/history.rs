@@ -13,6 +13,7 @@ pub use events::{EventFilter, events};
 pub use facts::Recorded;
 pub use find::find;
 pub use track::track;
+pub use unknown::Unknown;
 
 use crate::children::Children;
 use crate::filter::Vocabulary;

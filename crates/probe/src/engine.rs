@@ -9,6 +9,7 @@ pub mod node_defaults;
 pub mod properties;
 pub mod scalars;
 pub mod shape_owners;
+pub mod solids;
 pub mod unsupported;
 pub mod usual_signals;
 pub mod window;

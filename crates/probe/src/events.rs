@@ -80,7 +80,7 @@ struct Character {
 #[derive(Default)]
 pub struct Listeners {
     /// Every signal of this tick, by node serial.
-    pub emitted: Vec<(u64, Arc<str>)>,
+    emitted: Vec<(u64, Arc<str>)>,
     characters: Vec<Character>,
 }
 
@@ -102,6 +102,14 @@ impl Listeners {
         {
             self.characters.push(Character { id, serial, body, touched: Vec::new() });
         }
+    }
+
+    pub fn has_emitted(&self, serial: u64, signal: &str) -> bool {
+        self.emitted.iter().any(|(emitter, name)| *emitter == serial && **name == *signal)
+    }
+
+    pub fn forget_emitted(&mut self) {
+        self.emitted.clear();
     }
 
     pub fn take_heard(&mut self, index: &Index) -> Heard {

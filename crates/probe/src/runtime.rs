@@ -38,6 +38,7 @@ const TICKS_TO_SETTLE: u64 = 2;
 const CALLS_PER_FRAME: Duration = Duration::from_millis(4);
 const KEPT_NODE_COUNTS: usize = 600;
 
+/// Handlers work with the public parts. The rest is the tick loop's own.
 pub struct Game {
     pub shared: &'static Shared,
     pub tree: Gd<SceneTree>,
@@ -45,13 +46,12 @@ pub struct Game {
     pub clock: Clock,
     pub display: Display,
     pub inputs: Inputs,
-    pub listeners: Listeners,
-    pub watches: Watches,
-    pub step: Option<Step>,
+    listeners: Listeners,
+    watches: Watches,
+    step: Option<Step>,
     closing: Option<Closing>,
-    pub cost: Cost,
-    /// The tick and the size of the tree, once a game second.
-    pub node_counts: VecDeque<(u64, usize)>,
+    cost: Cost,
+    node_counts: VecDeque<(u64, usize)>,
     /// The errors that have become events.
     errors_noted: LogMark,
     inbox: Inbox,
@@ -189,7 +189,7 @@ impl Game {
         self.inputs.confirm_clicks();
         self.check_watches();
         let step_is_over = self.advance_step();
-        self.listeners.emitted.clear();
+        self.listeners.forget_emitted();
         self.commit(lag);
         if let Some(ending) = step_is_over {
             self.end_step(ending);
@@ -238,6 +238,15 @@ impl Game {
         scope.filter.check(&self.shared.vocabulary())?;
         let untracked = scope.untracked(self.index.frame())?;
         Ok(self.index.capture(&untracked))
+    }
+
+    pub fn cost(&self) -> &Cost {
+        &self.cost
+    }
+
+    /// The tick and the size of the tree, once a game second.
+    pub fn node_counts(&self) -> &VecDeque<(u64, usize)> {
+        &self.node_counts
     }
 
     pub fn resume(&mut self, speed: f64) {

@@ -34,7 +34,6 @@ pub fn find(recording: &Recording, vocabulary: &Vocabulary, source: &str, ticks:
     let (mut ranges, mut lag, mut at_first, mut changed_at) =
         (Vec::<[u64; 2]>::new(), 0, Vec::new(), FxHashMap::default());
     let (mut is_answered, mut failure, mut unknown) = (false, None::<Failure>, Unknown::default());
-    let reads_states = condition.has_distance() || condition.paths().next().is_some();
     while let Some(moment) = replay.advance()? {
         let (frame, tick) = (moment.frame, moment.frame.tick);
         lag = lag.max(moment.lag);
@@ -44,11 +43,7 @@ pub fn find(recording: &Recording, vocabulary: &Vocabulary, source: &str, ticks:
             changed_at.extend(moment.changed.iter().copied().chain(arrived).map(|id| (id, tick)));
         }
         let mut facts = Recorded::new(moment, &changed_at);
-        let has_just_left = |binding: &&Binding| {
-            !binding.is_absent() && binding.last_serial().is_some() && binding.last_node(frame).is_none()
-        };
-        let left = condition.bindings().iter().find(has_just_left).filter(|_| reads_states);
-        facts.doubt = left.map(|binding| format!("{} left the tree before its last state was read", binding.reference));
+        facts.doubt = condition.missed_state(frame);
         let verdict = condition.evaluate(&mut facts);
         // A watch may have begun to record what the condition reads only part of the way in.
         let doubt = verdict.as_ref().err().map(|failure| failure.message.split(". ").next().unwrap_or_default());

@@ -1,4 +1,4 @@
-//! The ticks for which the recording cannot tell.
+//! The ticks for which a recording or a watch cannot tell.
 
 use crate::show::shorten;
 use serde_json::{Value, json};
@@ -25,7 +25,7 @@ impl Unknown {
     }
 
     /// As a field of a reply.
-    pub fn shown(self) -> Option<(String, Value)> {
+    pub fn shown(&self) -> Option<(String, Value)> {
         let mut shown = json!({ "frames": [self.stretches.first()?[0], self.stretches.last()?[1]], "why": self.why });
         if (2..=MOST_STRETCHES).contains(&self.stretches.len()) {
             shown["only"] = json!(self.stretches);

@@ -1,6 +1,7 @@
 //! How big a node is, in its own space.
 
 use crate::engine::geometry::{Corners, aabb_corners, around, flat, rect_corners, transformed, union, vec3};
+use crate::engine::solids::Solid;
 use crate::index::direct;
 use glam::{Affine3A, Vec3, Vec3A};
 use godot::classes::*;
@@ -162,22 +163,18 @@ fn tiles(used: Rect2i, tile_set: Gd<TileSet>, centre_of: impl Fn(Vector2i) -> Ve
 }
 
 pub fn shape_3d(shape: Gd<Shape3D>) -> Option<Corners> {
-    let round = |radius: f32, height: f32| Some(centred(Vec3::new(2.0 * radius, height, 2.0 * radius)));
-    let hull = |points: PackedVector3Array| around(points.as_slice().iter().copied().map(vec3));
-    godot::classes::match_class! { shape,
-        shape @ BoxShape3D => Some(centred(vec3(shape.get_size()))),
-        shape @ SphereShape3D => round(shape.get_radius(), 2.0 * shape.get_radius()),
-        shape @ CapsuleShape3D => round(shape.get_radius(), shape.get_height()),
-        shape @ CylinderShape3D => round(shape.get_radius(), shape.get_height()),
-        shape @ ConvexPolygonShape3D => hull(shape.get_points()),
-        shape @ ConcavePolygonShape3D => hull(shape.get_faces()),
-        shape @ SeparationRayShape3D => Some([Vec3::ZERO, Vec3::Z * shape.get_length()]),
-        shape @ HeightMapShape3D => {
-            let half = Vec3::new(shape.get_map_width() as f32 - 1.0, 0.0, shape.get_map_depth() as f32 - 1.0) / 2.0;
-            Some([(-half).with_y(shape.get_min_height()), half.with_y(shape.get_max_height())])
-        },
-        _ @ WorldBoundaryShape3D => Some(EVERYWHERE),
-        _ => None,
+    match Solid::of(shape)? {
+        Solid::Cuboid(size) => Some(centred(size)),
+        Solid::Capsule { radius, height } | Solid::Cylinder { radius, height } => {
+            Some(centred(Vec3::new(2.0 * radius, height, 2.0 * radius)))
+        }
+        Solid::Hull(points) | Solid::Triangles(points) => around(points.as_slice().iter().copied().map(vec3)),
+        Solid::Ray(end) => Some([Vec3::ZERO, end]),
+        Solid::Terrain(map) => {
+            let half = Vec3::new(map.get_map_width() as f32 - 1.0, 0.0, map.get_map_depth() as f32 - 1.0) / 2.0;
+            Some([(-half).with_y(map.get_min_height()), half.with_y(map.get_max_height())])
+        }
+        Solid::Boundary(_) => Some(EVERYWHERE),
     }
 }
 

@@ -92,6 +92,6 @@ impl Facts for Game {
     }
 
     fn emitted(&mut self, serial: u64, signal: &str) -> bool {
-        self.listeners.emitted.iter().any(|(emitter, name)| *emitter == serial && **name == *signal)
+        self.listeners.has_emitted(serial, signal)
     }
 }

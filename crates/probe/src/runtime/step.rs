@@ -7,7 +7,7 @@ use stage_model::condition::{Condition, Verdict};
 use stage_model::frame::Frame;
 use stage_model::perspective::Scope;
 use stage_model::show::Fields;
-use stage_model::{Failure, Result, fields};
+use stage_model::{Failure, Result, fail, fields};
 use stage_probe_core::panics;
 use stage_wire::message::QUIT_FIELD;
 use std::sync::Arc;
@@ -49,6 +49,29 @@ impl From<&str> for Ending {
 }
 
 impl Game {
+    pub fn check_no_step(&self) -> Result<()> {
+        if self.step.is_some() {
+            fail!("Another call is stepping this game. Wait for it, or end it with mode \"freeze\".");
+        }
+        Ok(())
+    }
+
+    /// Finds the faults of a step's condition.
+    pub fn rehearse(&mut self, until: &mut Condition) -> Result<()> {
+        until.check_groups(&self.shared.vocabulary())?;
+        until.rehearse(self)
+    }
+
+    pub fn begin_step(&mut self, mut step: Step, speed: f64) {
+        // Signals from before the step do not count for it.
+        self.listeners.forget_emitted();
+        step.first_tick = self.index.frame().tick;
+        step.progress.length.store(step.length, Ordering::Relaxed);
+        self.step = Some(step);
+        self.clock.keep_ticks_single();
+        self.clock.run(speed);
+    }
+
     /// After each tick.
     pub fn advance_step(&mut self) -> Option<Ending> {
         let mut step = self.step.take()?;

@@ -5,9 +5,10 @@ use serde_json::Value;
 use stage_model::condition::{Condition, Verdict};
 use stage_model::event::{Event, EventKind};
 use stage_model::frame::{Change, Frame};
+use stage_model::history::Unknown;
 use stage_model::reference::Binding;
 use stage_model::show::{Fields, shorten};
-use stage_model::{Result, field, fields};
+use stage_model::{Result, field, fields, refuse};
 use stage_probe_core::panics;
 
 pub struct Watch {
@@ -18,16 +19,18 @@ pub struct Watch {
     pub condition: Option<Condition>,
     pub freeze: bool,
     pub fired_at: Option<u64>,
+    /// The ticks in which its condition may have held unseen.
+    pub unknown: Unknown,
     /// Why it could not be read, the last time.
     pub trouble: Option<String>,
 }
 
 #[derive(Default)]
 pub struct Watches {
-    pub list: Vec<Watch>,
-    pub added: u32,
+    list: Vec<Watch>,
+    added: u32,
     /// A scenario's expectations, whose signals count from its start.
-    pub expectations: Vec<Condition>,
+    expectations: Vec<Condition>,
 }
 
 impl Watches {
@@ -60,7 +63,7 @@ impl Watch {
         trouble.map_or(Ok(()), Err)
     }
 
-    pub fn forget(&self, game: &mut Game) {
+    fn forget(&self, game: &mut Game) {
         let Some(id) = self.node.as_ref().and_then(|binding| binding.last_node(game.index.frame())) else { return };
         for property in self.properties.iter().map(|property| field::split(property).join(":")) {
             if game.index.frame().watched.contains_key(&(id, property.clone())) {
@@ -76,6 +79,9 @@ impl Watch {
         if self.fired_at.is_some() {
             // Its signals stay recorded, on a node that has taken the place of the first too.
             return condition.follow_signals(game);
+        }
+        if let Some(why) = condition.missed_state(game.index.frame()) {
+            self.unknown.add(game.index.frame().tick, &why);
         }
         if condition.evaluate(game)? == Verdict::Holds {
             let tick = game.index.frame().tick;
@@ -113,12 +119,53 @@ impl Watch {
                 fields! { "condition": shorten(source, 200), "freeze": self.freeze, "fired_at": self.fired_at },
             );
         }
+        shown.extend(self.unknown.shown());
         shown.extend(self.trouble.as_deref().map(|trouble| ("trouble".into(), shorten(trouble, 200).into())));
         shown
     }
 }
 
 impl Game {
+    pub fn next_watch_id(&mut self) -> u32 {
+        self.watches.added += 1;
+        self.watches.added
+    }
+
+    pub fn keep_watch(&mut self, watch: Watch) {
+        self.watches.list.push(watch);
+    }
+
+    pub fn watch_ids(&self) -> Vec<u32> {
+        self.watches.list.iter().map(|watch| watch.id).collect()
+    }
+
+    pub fn shown_watches(&mut self) -> Vec<Fields> {
+        self.watches.list.iter_mut().map(|watch| watch.shown(self.index.frame())).collect()
+    }
+
+    /// Gives their ids.
+    pub fn remove_watches(&mut self, is_meant: impl FnMut(&mut Watch) -> bool) -> Vec<u32> {
+        let removed: Vec<Watch> = self.watches.list.extract_if(.., is_meant).collect();
+        removed.iter().for_each(|watch| watch.forget(self));
+        removed.iter().map(|watch| watch.id).collect()
+    }
+
+    pub fn expect(&mut self, conditions: Vec<Condition>) {
+        self.watches.expectations = conditions;
+        self.check_watches();
+    }
+
+    pub fn with_expectation<T>(
+        &mut self,
+        place: usize,
+        read: impl FnOnce(&mut Condition, &mut Game) -> Result<T>,
+    ) -> Result<T> {
+        let mut expectations = std::mem::take(&mut self.watches.expectations);
+        let outcome = expectations.get_mut(place).map(|condition| panics::contained(|| read(condition, self)));
+        self.watches.expectations = expectations;
+        outcome.unwrap_or_else(|| refuse!("There is no expectation {place}."))
+    }
+
     pub fn check_watches(&mut self) {
         let mut watches = std::mem::take(&mut self.watches);
         for watch in &mut watches.list {

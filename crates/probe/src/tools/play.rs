@@ -108,22 +108,12 @@ fn parties_in_last_tick(shared: &Shared, frame: &Frame) -> Vec<u64> {
 
 /// Time does not move unless all of it is in order.
 fn begin(game: &mut Game, mut step: Step, play: Play) -> Result<()> {
-    if game.step.is_some() {
-        fail!("Another call is stepping this game. Wait for it, or end it with mode \"freeze\".");
-    }
+    game.check_no_step()?;
     check_speed(game, play.speed)?;
-    game.listeners.emitted.clear();
-    if let Some(until) = &mut step.until {
-        until.check_groups(&game.shared.vocabulary())?;
-        until.rehearse(game)?;
-    }
+    step.until.as_mut().map(|until| game.rehearse(until)).transpose()?;
     let asked = play.frames.or(play.seconds.map(|seconds| ticks_in(seconds).max(1)));
     let for_input = game.inputs.plan(&game.index, play.input, asked)?;
     step.length = asked.unwrap_or(if step.until.is_some() { ticks_in(UNTIL_SECONDS) } else { for_input });
-    step.first_tick = game.index.frame().tick;
-    step.progress.length.store(step.length, Ordering::Relaxed);
-    game.step = Some(step);
-    game.clock.keep_ticks_single();
-    game.clock.run(play.speed.unwrap_or(f64::INFINITY));
+    game.begin_step(step, play.speed.unwrap_or(f64::INFINITY));
     Ok(())
 }

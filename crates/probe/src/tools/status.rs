@@ -35,11 +35,11 @@ pub fn status(session: &mut Session) -> Result<Answer> {
         let mut draft = describe(game);
         let milliseconds = |time: Duration| show::significant(time.as_secs_f64() * 1000.0);
         let monitor = |monitor| Performance::singleton().get_monitor(monitor);
-        let [own, added] = game.cost.per_frame().map(milliseconds);
+        let [own, added] = game.cost().per_frame().map(milliseconds);
         draft.head.extend(fields! {
             "timestamp_ms": game.index.frame().time_ms.round() as u64,
             "frame_ms": own,
-            "stage_ms": { "per_frame": added, "last_call": milliseconds(game.cost.last_call) },
+            "stage_ms": { "per_frame": added, "last_call": milliseconds(game.cost().last_call) },
             "draw_calls": show::number(monitor(Monitor::RENDER_TOTAL_DRAW_CALLS_IN_FRAME)),
             "orphan_count": show::number(monitor(Monitor::OBJECT_ORPHAN_NODE_COUNT)),
         });

@@ -8,7 +8,6 @@ use stage_model::condition::{Condition, Verdict};
 use stage_model::draft::Draft;
 use stage_model::reference::Binding;
 use stage_model::{Result, fail, fields, refuse};
-use stage_probe_core::panics;
 use stage_wire::message::Answer;
 use stage_wire::tools::remembering::{self, WatchAction};
 
@@ -24,7 +23,7 @@ pub fn watch(session: &mut Session, query: remembering::Watch) -> Result<Answer>
         WatchAction::Remove => remove(game, &query),
         WatchAction::List => {
             let mut draft = Draft::new(fields! { "watches": [] });
-            game.watches.list.iter_mut().for_each(|watch| draft.push("watches", watch.shown(game.index.frame())));
+            game.shown_watches().into_iter().for_each(|watch| draft.push("watches", watch));
             Ok(Answer::Draft(draft))
         }
     })
@@ -40,7 +39,7 @@ fn add(game: &mut Game, caller: String, query: remembering::Watch, mut condition
         }
         remembering::Watch { condition: None, freeze: true, .. } => refuse!("`freeze` needs `condition`."),
         _ if query.properties.len() > MAX_PROPERTIES => refuse!("A watch has at most {MAX_PROPERTIES} properties."),
-        _ if game.watches.list.len() >= MAX_WATCHES => fail!("A game has at most {MAX_WATCHES} watches. Remove some."),
+        _ if game.watch_ids().len() >= MAX_WATCHES => fail!("A game has at most {MAX_WATCHES} watches. Remove some."),
         _ => {}
     }
     if let Some(condition) = &mut condition {
@@ -54,8 +53,7 @@ fn add(game: &mut Game, caller: String, query: remembering::Watch, mut condition
             .iter()
             .try_for_each(|property| game.read_property(id, &stage_model::field::split(property)).map(drop))?;
     }
-    game.watches.added += 1;
-    let (id, node) = (game.watches.added, query.node.map(Binding::new));
+    let (id, node) = (game.next_watch_id(), query.node.map(Binding::new));
     let mut watch = Watch {
         id,
         caller,
@@ -64,6 +62,7 @@ fn add(game: &mut Game, caller: String, query: remembering::Watch, mut condition
         condition,
         freeze: query.freeze,
         fired_at: None,
+        unknown: Default::default(),
         trouble: None,
     };
     watch.record(game)?;
@@ -72,7 +71,7 @@ fn add(game: &mut Game, caller: String, query: remembering::Watch, mut condition
         values.into_iter().for_each(|(name, value)| draft.insert("properties", name, value));
     }
     draft.head.retain(|name, _| name != "condition" && name != "fired_at");
-    game.watches.list.push(watch);
+    game.keep_watch(watch);
     Ok(Answer::Draft(draft))
 }
 
@@ -89,15 +88,11 @@ fn remove(game: &mut Game, query: &remembering::Watch) -> Result<Answer> {
             || query.condition.as_ref() == watch.condition.as_ref().map(|condition| &condition.source);
         query.id.is_none_or(|id| id == watch.id) && (node.is_none() || node == serial_of(watch)) && same_condition
     };
-    let removed: Vec<Watch> = game.watches.list.extract_if(.., meant).collect();
+    let removed = game.remove_watches(meant);
     if removed.is_empty() && (query.id.is_some() || node.is_some() || query.condition.is_some()) {
-        fail!(
-            "There is no such watch. The ids are {:?}.",
-            game.watches.list.iter().map(|watch| watch.id).collect::<Vec<_>>()
-        );
+        fail!("There is no such watch. The ids are {:?}.", game.watch_ids());
     }
-    removed.iter().for_each(|watch| watch.forget(game));
-    Ok(fields! { "removed": removed.iter().map(|watch| watch.id).collect::<Vec<_>>() }.into())
+    Ok(fields! { "removed": removed }.into())
 }
 
 pub fn expect(session: &mut Session, sources: &[String]) -> Result<Answer> {
@@ -105,28 +100,22 @@ pub fn expect(session: &mut Session, sources: &[String]) -> Result<Answer> {
     let conditions = session.while_busy(|_| compiled.collect::<Result<Vec<_>>>())?;
     await_vocabulary(session, sources);
     session.on_main(|game| {
-        game.watches.expectations = conditions;
-        game.check_watches();
+        game.expect(conditions);
         Ok(fields! {}.into())
     })
 }
 
 pub fn check(session: &mut Session, place: usize) -> Result<Answer> {
     session.on_main(move |game| {
-        let mut expectations = std::mem::take(&mut game.watches.expectations);
-        let outcome = expectations.get_mut(place).map(|condition| {
-            panics::contained(|| {
-                condition.check_groups(&game.shared.vocabulary())?;
-                let holds = condition.evaluate(game)? == Verdict::Holds;
-                // Or `!emitted` of a misspelt node would pass.
-                condition
-                    .needed()
-                    .filter(|binding| binding.last_serial().is_none())
-                    .try_for_each(|binding| game.index.frame().resolve(&binding.reference).map(drop))?;
-                Ok(fields! { "holds": holds, "read": condition.last_read() }.into())
-            })
-        });
-        game.watches.expectations = expectations;
-        outcome.unwrap_or_else(|| refuse!("There is no expectation {place}."))
+        game.with_expectation(place, |condition, game| {
+            condition.check_groups(&game.shared.vocabulary())?;
+            let holds = condition.evaluate(game)? == Verdict::Holds;
+            // Or `!emitted` of a misspelt node would pass.
+            condition
+                .needed()
+                .filter(|binding| binding.last_serial().is_none())
+                .try_for_each(|binding| game.index.frame().resolve(&binding.reference).map(drop))?;
+            Ok(fields! { "holds": holds, "read": condition.last_read() }.into())
+        })
     })
 }

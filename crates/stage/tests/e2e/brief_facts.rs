@@ -156,7 +156,10 @@ func _physics_process(_delta):
 "#,
     );
     agent.call("spatial_watch", json!({ "action": "add", "condition": "emitted('Foe', 'hidden')" }));
+    agent.call("spatial_watch", json!({ "action": "add", "condition": "node('Foe').hp <= 0" }));
     agent.step(14);
+    let watches = agent.call("spatial_watch", json!({ "action": "list" }));
+    assert_eq!(watches["watches"][1]["unknown"]["frames"], json!([8, 8]));
     assert_eq!(find(&agent, "node('Foe').hp <= 0")["unknown"]["frames"], json!([8, 8]));
     assert_eq!(find(&agent, "emitted('Foe', 'hidden')")["frames"], json!([[4, 4], [14, 14]]));
     assert_mentions(&find(&agent, "exists('Fo')")["note"].to_string(), &["No node"]);

@@ -278,7 +278,7 @@ pub fn falling(scene: &Scene, census: &Census) -> Vec<Cause> {
 }
 
 pub fn node_growth(scene: &Scene, census: &Census) -> Option<Cause> {
-    let counts: Vec<usize> = scene.game.node_counts.iter().rev().map(|&(_, count)| count).collect();
+    let counts: Vec<usize> = scene.game.node_counts().iter().rev().map(|&(_, count)| count).collect();
     let rising = counts.windows(2).take_while(|pair| pair[0] >= pair[1]).count();
     let recent = counts.get(..=GROWTH_SECONDS).filter(|_| rising >= GROWTH_SECONDS && census.top == ROOT)?;
     // Steadily: in each quarter of that time, not in one burst.

@@ -1,6 +1,7 @@
 //! The engine's collision shapes as points.
 
 use crate::engine::geometry::{flat, vec3};
+use crate::engine::solids::Solid;
 use glam::{Quat, Vec2, Vec3};
 use godot::classes::*;
 use godot::prelude::*;
@@ -84,6 +85,7 @@ fn terrain(map: &HeightMapShape3D) -> Shape {
 
 pub fn of_resource(shape: Gd<Resource>) -> Option<Shape> {
     Some(match_class! { shape,
+        shape @ Shape3D => of_solid(Solid::of(shape)?)?,
         shape @ RectangleShape2D => rectangle(flat(shape.get_size()).truncate()),
         shape @ CircleShape2D => stadium(shape.get_radius(), 2.0 * shape.get_radius()),
         shape @ CapsuleShape2D => stadium(shape.get_radius(), shape.get_height()),
@@ -96,19 +98,22 @@ pub fn of_resource(shape: Gd<Resource>) -> Option<Shape> {
             let turn = |point: Vec3| normal.truncate().rotate(point.truncate() + Vec2::X * behind).extend(0.0);
             moved(rectangle(Vec2::splat(ENDLESS_2D)), turn)
         },
-        shape @ BoxShape3D => cuboid(vec3(shape.get_size())),
-        shape @ SphereShape3D => capsule(shape.get_radius(), 2.0 * shape.get_radius()),
-        shape @ CapsuleShape3D => capsule(shape.get_radius(), shape.get_height()),
-        shape @ CylinderShape3D => lathed([(shape.get_radius(), shape.get_height() / 2.0)]),
-        shape @ ConvexPolygonShape3D => spatial(Form::Hull, &shape.get_points()),
-        shape @ ConcavePolygonShape3D => spatial(Form::Triangles, &shape.get_faces()),
-        shape @ HeightMapShape3D => terrain(&shape),
-        shape @ SeparationRayShape3D => segment(Vec3::ZERO, Vec3::Z * shape.get_length()),
-        shape @ WorldBoundaryShape3D => {
-            let plane = shape.get_plane();
+        _ => return None,
+    })
+}
+
+fn of_solid(solid: Solid) -> Option<Shape> {
+    Some(match solid {
+        Solid::Cuboid(size) => cuboid(size),
+        Solid::Capsule { radius, height } => capsule(radius, height),
+        Solid::Cylinder { radius, height } => lathed([(radius, height / 2.0)]),
+        Solid::Hull(points) => spatial(Form::Hull, &points),
+        Solid::Triangles(points) => spatial(Form::Triangles, &points),
+        Solid::Terrain(map) => terrain(&map),
+        Solid::Ray(end) => segment(Vec3::ZERO, end),
+        Solid::Boundary(plane) => {
             let turn = Quat::from_rotation_arc(Vec3::Y, vec3(plane.normal).try_normalize()?);
             moved(cuboid(Vec3::splat(ENDLESS_3D)), |point| turn * (point + Vec3::Y * (plane.d - ENDLESS_3D / 2.0)))
-        },
-        _ => return None,
+        }
     })
 }
