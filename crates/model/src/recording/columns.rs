@@ -69,9 +69,9 @@ impl Block {
 
     pub fn to_part(&self) -> Part {
         let mut part = Part::default();
-        let mut add = |name: &str, value_type, writer: &Writer| {
-            if !writer.heads.is_empty() {
-                part.push(&Column { name, value_type, heads: &writer.heads, values: &writer.values() });
+        let mut add = |name: &str, value_type, Writer { heads, values, .. }: &Writer| {
+            if !heads.is_empty() {
+                part.push(&Column { name, value_type, heads, values });
             }
         };
         add(FOLLOWED.0, FOLLOWED.1, &self.followed);
@@ -135,7 +135,7 @@ impl Cells {
             else {
                 return Some(());
             };
-            let mut reader = Reader::new(heads, values, shape)?;
+            let mut reader = Reader::new(heads, values, shape);
             let mut add = |reader: &mut Reader, update: u32, place: u8| {
                 let content = meaning.content(value_type, reader.value(place));
                 let lists = self.by_update.get_mut(update as usize)?;
@@ -150,7 +150,7 @@ impl Cells {
                 if update >= selection.updates.end {
                     break;
                 } else if !is_wanted[usize::from(place)] {
-                    continue;
+                    reader.skip()?;
                 } else if update < selection.updates.start {
                     earlier[usize::from(place)] = Some(update);
                     reader.read()?;

@@ -3,7 +3,7 @@
 //! A number is stored as the error of a straight-line guess, which is small for smooth motion and for counters. A text is
 //! stored as what differs from the one before.
 
-use super::stored::{each, put, take};
+use super::stored::{put, take};
 use rustc_hash::FxHashMap;
 
 /// A node's place in its block is one byte.
@@ -52,33 +52,22 @@ fn learn(word: &mut u32, slope: &mut u32, value: u32) {
 #[derive(Default)]
 pub struct Writer {
     pub heads: Vec<u8>,
-    /// By place.
-    values: FxHashMap<u8, Vec<u8>>,
+    pub values: Vec<u8>,
     memory: Memory,
 }
 
 impl Writer {
-    /// Each node's values in a row, which compresses better than the order of time does.
-    pub fn values(&self) -> Vec<u8> {
-        let mut all = Vec::new();
-        for place in 0..=self.values.keys().max().copied().unwrap_or(0) {
-            put(&mut all, &serde_bytes::Bytes::new(self.values.get(&place).map_or(&[], Vec::as_slice)));
-        }
-        all
-    }
-
     /// Gives the bytes that it took.
     #[inline]
     pub fn write(&mut self, update: u32, place: u8, value: Raw) -> usize {
-        let values = self.values.entry(place).or_default();
-        let (before, mut changed) = (self.heads.len() + values.len(), 0u16);
+        let (before, mut changed) = (self.heads.len() + self.values.len(), 0u16);
         match value {
             Raw::Words(new) => {
                 let (words, slopes) = self.memory.words_and_slopes(place, new.len());
                 for (at, value) in new.iter().enumerate() {
                     if *value != words[at] {
                         changed |= 1 << at;
-                        put(values, &(value.wrapping_sub(words[at]).wrapping_sub(slopes[at]) as i32));
+                        put(&mut self.values, &(value.wrapping_sub(words[at]).wrapping_sub(slopes[at]) as i32));
                         learn(&mut words[at], &mut slopes[at], *value);
                     }
                 }
@@ -86,20 +75,19 @@ impl Writer {
             Raw::Text(new) => {
                 let old = self.memory.texts.entry(place).or_default();
                 let shared = old.chars().zip(new.chars()).take_while(|(a, b)| a == b).map(|(a, _)| a.len_utf8()).sum();
-                put(values, &(shared, &new[shared..]));
+                put(&mut self.values, &(shared, &new[shared..]));
                 old.replace_range(shared.., &new[shared..]);
             }
         }
         put(&mut self.heads, &(update - self.memory.update, place.wrapping_sub(self.memory.place), changed));
         (self.memory.update, self.memory.place) = (update, place);
-        self.heads.len() + values.len() - before
+        self.heads.len() + self.values.len() - before
     }
 }
 
 pub struct Reader<'a> {
     heads: &'a [u8],
-    /// By place.
-    values: Vec<&'a [u8]>,
+    values: &'a [u8],
     shape: Shape,
     memory: Memory,
     changed: u16,
@@ -109,17 +97,15 @@ pub struct Reader<'a> {
 const MAX_TEXT_BYTES: usize = 1 << 16;
 
 impl<'a> Reader<'a> {
-    pub fn new(heads: &'a [u8], values: &'a [u8], shape: Shape) -> Option<Self> {
-        let mut rows = Vec::new();
-        each(values, |row: &[u8]| (rows.len() < BLOCK_NODES as usize).then(|| rows.push(row)))?;
-        Some(Self { heads, values: rows, shape, memory: Memory::default(), changed: 0 })
+    pub fn new(heads: &'a [u8], values: &'a [u8], shape: Shape) -> Self {
+        Self { heads, values, shape, memory: Memory::default(), changed: 0 }
     }
 
     pub fn is_done(&self) -> bool {
         self.heads.is_empty()
     }
 
-    /// The update and the node of the next record. Of one node, all values are read or none.
+    /// The update and the node of the next record, whose value is then read or skipped.
     #[inline]
     pub fn head(&mut self) -> Option<(u32, u8)> {
         let (later, further): (u32, u8);
@@ -129,9 +115,17 @@ impl<'a> Reader<'a> {
         Some((*update, *place))
     }
 
+    /// None of that node's values can be read after this.
+    #[inline]
+    pub fn skip(&mut self) -> Option<()> {
+        match self.shape {
+            Shape::Words(_) => (0..self.changed.count_ones()).try_for_each(|_| take::<u32>(&mut self.values).map(drop)),
+            Shape::Text => take::<(usize, &[u8])>(&mut self.values).map(drop),
+        }
+    }
+
     #[inline]
     pub fn read(&mut self) -> Option<()> {
-        let values = self.values.get_mut(usize::from(self.memory.place))?;
         match self.shape {
             Shape::Words(count) => {
                 let ((words, slopes), mut left) =
@@ -139,12 +133,13 @@ impl<'a> Reader<'a> {
                 while left != 0 {
                     let at = left.trailing_zeros() as usize;
                     left &= left - 1;
-                    let value = words.get(at)?.wrapping_add(slopes[at]).wrapping_add(take::<i32>(values)? as u32);
+                    let value =
+                        words.get(at)?.wrapping_add(slopes[at]).wrapping_add(take::<i32>(&mut self.values)? as u32);
                     learn(&mut words[at], &mut slopes[at], value);
                 }
             }
             Shape::Text => {
-                let (shared, rest): (usize, &str) = take(values)?;
+                let (shared, rest): (usize, &str) = take(&mut self.values)?;
                 let text = self.memory.texts.entry(self.memory.place).or_default();
                 (text.is_char_boundary(shared) && shared + rest.len() <= MAX_TEXT_BYTES).then_some(())?;
                 text.replace_range(shared.., rest);

@@ -61,7 +61,7 @@ impl Chunk {
         if self.parts().all(|part| part.is_packed) {
             return self.clone();
         }
-        let mut packer = zstd::bulk::Compressor::new(3).expect("there is memory for a compressor");
+        let mut packer = zstd::bulk::Compressor::new(1).expect("there is memory for a compressor");
         let mut pack = |part: &Part| match part.is_packed {
             true => part.clone(),
             false => {
@@ -139,7 +139,6 @@ pub struct Column<'a> {
     /// When, and for which node. Apart from the values, since they repeat from tick to tick.
     #[serde(with = "serde_bytes")]
     pub heads: &'a [u8],
-    /// A row of bytes for each node of the block.
     #[serde(with = "serde_bytes")]
     pub values: &'a [u8],
 }
